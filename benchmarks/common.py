@@ -1,0 +1,51 @@
+"""What the benchmarks share."""
+
+import os
+import platform
+import sys
+import tempfile
+from pathlib import Path
+
+from hat_tracker_ros.offline.evaluation import COMBINED, evaluate
+from hat_tracker_ros.offline.motchallenge import Sequence, format_rows, read_rows
+from hat_tracker_ros.offline.sources import Selection, open_sequence
+from hat_tracker_ros.pipeline import Pipeline
+
+SHARED = Path(os.environ.get("HAT_TRACKER_DATA", Path(__file__).parents[2] / "shared"))
+DATA = SHARED / "data"
+YOLOX_NANO = SHARED / "models" / "yolox_nano.onnx"
+OSNET = SHARED / "models" / "osnet_x0_25_msmt17.onnx"
+PEOPLE = "detector.classes=[person]"
+
+if not DATA.is_dir():
+    sys.exit(f"{DATA} is missing: set HAT_TRACKER_DATA (docs/benchmarks.md)")
+
+
+def score(pipeline: Pipeline, sequences: list[Sequence], selection: Selection) -> dict[str, float]:
+    """Track the sequences as `hat-tracker track` does, and score them together."""
+    runs = {}
+    for sequence in sequences:
+        pipeline.start_over()
+        with tempfile.NamedTemporaryFile("w") as results:
+            for frame in open_sequence(sequence, selection).frames:
+                tracks = pipeline.process(frame.image, frame.stamp, frame.detections)
+                results.write(format_rows(frame.number, tracks))
+            results.flush()
+            frames = selection.frame_numbers(sequence.length)
+            runs[sequence.name] = (read_rows(Path(results.name)), sequence.labels(), frames)
+    return evaluate(runs)[COMBINED]
+
+
+def print_row(*cells: object) -> None:
+    text = (f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print("|", " | ".join(text), "|", flush=True)
+
+
+def print_heading(*cells: str) -> None:
+    print()
+    print_row(*cells)
+    print("|" + "---|" * len(cells))
+
+
+def machine() -> str:
+    return f"{platform.machine()}, {len(os.sched_getaffinity(0))} cores"

@@ -1,0 +1,1 @@
+/**: {ros__parameters: {node.autostart: true}}

@@ -1,0 +1,16 @@
+# One tracked object. Pixels count from the image's top left corner, x right and y down.
+
+uint8 TRACKED=1  # seen in this frame
+uint8 LOST=2     # not seen in this frame; may come back
+uint8 ENDED=3    # sent once; this ID never comes back
+
+uint64 id                                # positive; Detection2D.id on ~/tracks is this as text
+uint8 state
+string class_id                          # the class name
+float64 score                            # the detector's own, 0 to 1, when last seen
+vision_msgs/BoundingBox2D box            # pixels; the detection when last seen
+vision_msgs/BoundingBox2D predicted_box  # pixels; expected at header.stamp (ENDED: a frame before)
+float64 velocity_x                       # pixels per second, of the box centre, when last seen
+float64 velocity_y                       # pixels per second
+float64 age                              # seconds since first seen
+float64 time_since_seen                  # seconds; 0 while TRACKED

@@ -1,0 +1,98 @@
+"""Play a video into the node at its own pace, as a camera would, and draw what comes back."""
+
+import argparse
+import itertools
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from hat_tracker_ros.config_file import load_config
+from hat_tracker_ros.errors import InputError
+from hat_tracker_ros.files import atomic_path
+from hat_tracker_ros.offline.video import Video
+from hat_tracker_ros.offline.writers import video_writer
+from hat_tracker_ros.tracking.boxes import from_centres
+from hat_tracker_ros.vision.drawing import draw_tracks
+from local_ros import Rig, image_message, running_node
+
+
+def stamp_of(message) -> tuple[int, int]:
+    return message.header.stamp.sec, message.header.stamp.nanosec
+
+
+def play(rig: Rig, video: Video, length: int) -> dict[int, object]:
+    """Return the node's answer to each frame that it processed, by frame number."""
+    numbers = {}
+    frames = itertools.islice(video.frames(range(1, length + 1)), length)
+    start = time.time()
+    for number, stamp, image in tqdm(frames, "playing", length, unit="frame"):
+        message = image_message(image, start + stamp)
+        rig.spin_for(max(0.001, start + stamp - time.time()))
+        rig.camera.publish(message)
+        numbers[stamp_of(message)] = number
+    rig.wait_until(lambda: rig.tracks and stamp_of(rig.tracks[-1]) == stamp_of(message))
+    return {numbers[stamp_of(answer)]: answer for answer in rig.tracks}
+
+
+def render(video: Video, answers: dict, path: Path) -> None:
+    frames = itertools.islice(video.frames(answers), len(answers))
+    with video_writer(path, video.frame_rate) as add_image:
+        for number, stamp, image in tqdm(frames, "drawing", len(answers), unit="frame"):
+            found = answers[number].detections
+            centres = [(d.bbox.center.position.x, d.bbox.center.position.y) for d in found]
+            sizes = [(d.bbox.size_x, d.bbox.size_y) for d in found]
+            boxes = from_centres(np.reshape(centres, (-1, 2)), np.reshape(sizes, (-1, 2)))
+            names = [d.results[0].hypothesis.class_id for d in found]
+            add_image(draw_tracks(image, [int(d.id) for d in found], boxes, names), stamp)
+
+
+def summarise(video: Video, length: int, answers: dict, diagnostics: dict[str, str]) -> str:
+    seen = [detection for answer in answers.values() for detection in answer.detections]
+    classes = Counter({d.id: d.results[0].hypothesis.class_id for d in seen}.values())
+    by_class = ", ".join(f"{count} {name}" for name, count in classes.most_common())
+    rate = len(answers) / length * video.frame_rate
+    return (
+        f"Played    {length} frames of {video.path.name} at {video.frame_rate:.1f} Hz\n"
+        f"Tracked   {len(answers)} of them, {rate:.1f} Hz (a busy node takes the newest frame)\n"
+        f"Tracks    {classes.total()}: {by_class or 'nothing was detected'}\n"
+        f"In view   {len(seen) / len(answers):.1f} on average\n"
+        f"Detector  {diagnostics['detector_engine']}, {diagnostics['detector_ms']} ms "
+        "on the last frame\n"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/demo", description=__doc__)
+    parser.add_argument("video", type=Path)
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--seconds", type=float, default=float("inf"))
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
+    arguments = parser.parse_args()
+    load_config(None, arguments.set)  # a bad setting is refused before anything starts
+    video, result = Video(arguments.video), arguments.out / "tracks.mp4"
+    if result.resolve() == video.path.resolve():
+        raise InputError(f"the result would overwrite {video.path}; copy it elsewhere first")
+    length = max(1, round(min(video.length, arguments.seconds * video.frame_rate)))
+
+    print("==> Starting the node", flush=True)
+    with running_node(arguments.set) as rig:
+        rig.start_camera(timeout=3600)  # the first start downloads the models
+        answers = play(rig, video, length)
+        summary = summarise(video, length, answers, rig.status()[2])
+    render(video, answers, result)
+    with atomic_path(arguments.out / "summary.txt") as partial:
+        partial.write_text(summary)
+    print(f"\n{summary}Video     {result}")
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (InputError, OSError) as error:
+        sys.exit(f"demo: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)

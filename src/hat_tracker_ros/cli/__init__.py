@@ -1,0 +1,1 @@
+"""The `hat-tracker` command."""

@@ -1,0 +1,5 @@
+import sys
+
+from hat_tracker_ros.cli.main import main
+
+sys.exit(main())

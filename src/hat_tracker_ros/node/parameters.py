@@ -1,0 +1,50 @@
+"""The settings as ROS parameters."""
+
+from typing import Any
+
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from hat_tracker_ros.config import Config, allowed_range, settings
+from hat_tracker_ros.config_file import config_from_parameters, is_ours
+from hat_tracker_ros.errors import InputError
+
+
+class Parameters:
+    """Needs a node that declares all its overrides, so that misspelt ones are seen and refused."""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self.locked = False  # while the settings are in use
+        for name, field in settings():
+            # Dynamic typing lets `30` stand for 30.0; the settings' own checks take over.
+            descriptor = ParameterDescriptor(
+                description=field.description,
+                additional_constraints=allowed_range(field),
+                dynamic_typing=True,
+            )
+            if node.has_parameter(name):
+                node.set_descriptor(name, descriptor)
+            else:
+                default = list(field.default) if isinstance(field.default, tuple) else field.default
+                node.declare_parameter(name, default, descriptor)
+        node.add_on_set_parameters_callback(self._check)
+
+    def config(self, changes: dict[str, Any] | None = None) -> Config:
+        current = self._node.get_parameters_by_prefix("")
+        values = {name: parameter.value for name, parameter in current.items()}
+        return config_from_parameters(values | (changes or {}))
+
+    def _check(self, parameters: list[Parameter]) -> SetParametersResult:
+        changes = {change.name: change.value for change in parameters if is_ours(change.name)}
+        if changes and self.locked:
+            reason = "settings are read at configure: deactivate and clean up the node first"
+            return SetParametersResult(successful=False, reason=reason)
+        try:
+            self.config(changes)
+        except InputError as error:
+            # Another setting's fault must not block this one's repair.
+            if str(error).split()[0] in changes:
+                return SetParametersResult(successful=False, reason=str(error))
+        return SetParametersResult(successful=True)

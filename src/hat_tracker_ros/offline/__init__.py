@@ -1,0 +1,1 @@
+"""Videos and MOTChallenge files in and out, and their scoring."""

@@ -1,0 +1,190 @@
+"""MOTChallenge text files and sequence folders."""
+
+import configparser
+import math
+import re
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from hat_tracker_ros.errors import InputError, last_line
+from hat_tracker_ros.files import read_text
+from hat_tracker_ros.tracking import Tracks
+from hat_tracker_ros.tracking.boxes import Array
+
+COLUMNS = "frame, id, left, top, width, height, score"
+_LEADING_HEADINGS = ("frame", "id", "left|x", "top|y", "w", "h")
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A table of boxes: detections, labels or results."""
+
+    frames: Array
+    ids: Array
+    boxes: Array  # xyxy
+    scores: Array  # in labels, 0 marks a box that is not scored
+    classes: Array  # MOT17's label classes; 1 (pedestrian) where the file has none
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def __getitem__(self, index: Array) -> "Rows":
+        return Rows(**{name: column[index] for name, column in vars(self).items()})
+
+    @classmethod
+    def from_table(cls, table: Array) -> "Rows":
+        """Build from N x 10 values in the file's column order, NaN where a column is absent."""
+        boxes = np.hstack([table[:, 2:4], table[:, 2:4] + table[:, 4:6]])
+        # MOT15 has ten columns, and keeps world coordinates where later sets keep the class.
+        has_class = np.isnan(table[:, 9]) & (table[:, 7] >= 1)
+        classes = np.where(has_class, table[:, 7], 1).astype(int)
+        scores = np.nan_to_num(table[:, 6], nan=1.0)
+        return cls(table[:, 0].astype(int), table[:, 1].astype(int), boxes, scores, classes)
+
+    def by_frame(self) -> dict[int, "Rows"]:
+        """Group by frame number; a frame with no rows gives an empty table."""
+        order = np.argsort(self.frames, kind="stable")
+        numbers, starts = np.unique(self.frames[order], return_index=True)
+        groups = (self[group] for group in np.split(order, starts[1:]))
+        return defaultdict(lambda: self[order[:0]], zip(numbers.tolist(), groups, strict=False))
+
+    def scored_labels(self) -> "Rows":
+        return self[(self.scores != 0) & (self.classes == 1)]
+
+
+def read_rows(path: Path) -> Rows:
+    """Read a label, detection or result file, whatever its separator, title or header."""
+    table: list[list[float]] = []
+    has_text = False
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        cells = _split(line)
+        if not cells or cells[0].startswith("#") and not _is_header(cells):
+            continue
+        if _is_header(cells):
+            if not all(map(re.search, _LEADING_HEADINGS, (cell.lower() for cell in cells))):
+                raise InputError(f"{path}, line {number}: the columns must be {COLUMNS}")
+        elif table or sum(cell[-1:].isdigit() for cell in cells) > len(cells) / 2:
+            table.append(_parse(cells, f"{path}, line {number}"))
+        else:
+            has_text = True
+    if has_text and not table:
+        raise InputError(f"{path} has no rows of {COLUMNS}")
+    return Rows.from_table(np.array(table).reshape(-1, 10))
+
+
+def _split(line: str) -> list[str]:
+    line = line.replace('"', "")
+    for separator in ";\t|":
+        if separator in line.strip():
+            cells = line.replace(",", ".").split(separator)
+            break
+    else:
+        cells = line.split("," if "," in line else None)
+    cells = [cell.strip() for cell in cells]
+    filled = [index for index, cell in enumerate(cells) if cell]
+    return cells[filled[0] : filled[-1] + 1] if filled else []
+
+
+def _is_header(cells: list[str]) -> bool:
+    return (
+        not cells[0].isdigit()
+        and len(cells) >= 6
+        and any(
+            re.fullmatch(r"\W*(frame[ _]?(id|no|number|index)?)\W*", cell.lower()) for cell in cells
+        )
+    )
+
+
+def _parse(cells: list[str], place: str) -> list[float]:
+    try:
+        values = [float(cell) for cell in cells]
+    except ValueError as error:
+        raise InputError(f"{place}: {error}") from error
+    if not 6 <= len(values) <= 10:
+        raise InputError(f"{place}: expected 6 to 10 values ({COLUMNS}), got {len(values)}")
+    if not (1 <= values[0] < 2**31 and values[0].is_integer() and values[1].is_integer()):
+        raise InputError(
+            f"{place}: frame (from 1) and id must be whole numbers, got {cells[0]} and {cells[1]}"
+        )
+    return values + [math.nan] * (10 - len(values))
+
+
+def format_rows(frame_number: int, tracks: Tracks) -> str:
+    return "".join(
+        f"{frame_number},{track_id},{x1:.2f},{y1:.2f},{x2 - x1:.2f},{y2 - y1:.2f},{score:.4f}"
+        ",-1,-1,-1\n"
+        for track_id, (x1, y1, x2, y2), score in zip(
+            tracks.ids.tolist(), tracks.boxes.tolist(), tracks.scores.tolist(), strict=True
+        )
+    )
+
+
+@dataclass(frozen=True)
+class Sequence:
+    folder: Path
+    frame_rate: float
+    length: int
+    image_folder: Path
+
+    @classmethod
+    def open(cls, folder: Path) -> "Sequence":
+        path = folder / "seqinfo.ini"
+        parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=("#", ";"))
+        try:
+            parser.read_string(read_text(path))
+        except configparser.Error as error:
+            raise InputError(f"{path} is not an INI file: {last_line(error)}") from error
+        info = {key: value for name in parser.sections() for key, value in parser.items(name)}
+
+        def positive(key: str) -> float:
+            text = info.get(key.lower(), "")
+            if not re.fullmatch(r"\d+(\.\d*)?", text) or float(text) == 0:
+                raise InputError(f"{path}: {key} must be a number above 0, got {text!r}")
+            return float(text)
+
+        images = folder / info.get("imdir", "img1")
+        return cls(folder, positive("frameRate"), int(positive("seqLength")), images)
+
+    @property
+    def name(self) -> str:
+        return self.folder.resolve().name
+
+    @property
+    def video_path(self) -> Path:
+        return self.folder / "video.mp4"
+
+    @property
+    def labels_path(self) -> Path:
+        return self.folder / "gt" / "gt.txt"
+
+    @property
+    def detections_path(self) -> Path:
+        return self.folder / "det" / "det.txt"
+
+    def first_half(self) -> "Sequence":
+        return replace(self, length=second_half_start(self.length) - 1)
+
+    def stamp(self, frame_number: int) -> float:
+        return (frame_number - 1) / self.frame_rate
+
+    def labels(self) -> Rows:
+        return read_rows(self.labels_path)
+
+    def detections(self) -> Rows:
+        return read_rows(self.detections_path)
+
+
+def second_half_start(length: int) -> int:
+    """The first frame of the validation half, as the MOT17 literature splits a sequence."""
+    return length // 2 + 2
+
+
+def find_sequences(folder: Path) -> list[Sequence]:
+    """The sequence that `folder` is, or those directly inside it, sorted by name."""
+    found = list(folder.glob("seqinfo.ini")) or sorted(folder.glob("*/seqinfo.ini"))
+    if not found:
+        raise InputError(f"{folder} is no MOTChallenge sequence: found no seqinfo.ini in it")
+    return [Sequence.open(path.parent) for path in found]

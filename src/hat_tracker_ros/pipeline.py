@@ -1,0 +1,91 @@
+"""Frame in, tracks out: the one composition that the node and the command both run."""
+
+import logging
+import time
+from collections.abc import Iterator
+
+import numpy as np
+
+from hat_tracker_ros.config import Config
+from hat_tracker_ros.errors import InputError
+from hat_tracker_ros.tracking import Detections, ScoreScale, Tracker, Tracks
+from hat_tracker_ros.tracking.boxes import Array
+from hat_tracker_ros.vision.detector import Detector
+from hat_tracker_ros.vision.embedder import Embedder
+
+_log = logging.getLogger(__name__)
+
+
+class Pipeline:
+    """Loads the models, and tracks one camera.
+
+    With `detect` off no detector is loaded, and `process` must be given detections.
+    """
+
+    def __init__(
+        self,
+        config: Config | None = None,
+        *,
+        detect: bool = True,
+        embed: bool = True,
+        id_source: Iterator[int] | None = None,
+    ) -> None:
+        self._id_source = id_source
+        self._config = config = config or Config()
+        embed = embed and config.embedder.model.lower() != "none"
+        self._detector = Detector(config.detector, config.inference) if detect else None
+        self._embedder = Embedder(config.embedder, config.inference) if embed else None
+        self._scale = self._detector.score_scale if self._detector else ScoreScale()
+        self.class_names = self._detector.class_names if self._detector else [""]
+        self.stage_seconds: dict[str, float] = {}  # of the latest frame
+        self.engines = {
+            role: model.engine.description
+            for role, model in (("detector", self._detector), ("embedder", self._embedder))
+            if model
+        }
+        for role, engine in self.engines.items():
+            _log.info("%s: %s on %s", role, getattr(config, role).model, engine)
+        self.start_over()
+
+    def start_over(self) -> None:
+        """Begin another recording with a new tracker. Without an ID source, IDs count from 1."""
+        self.tracker = Tracker(
+            self._config.tracker, score_scale=self._scale, id_source=self._id_source
+        )
+
+    def process(
+        self, image: Array | None, stamp: float, detections: Detections | None = None
+    ) -> Tracks:
+        """Track one H x W x 3 BGR frame, taken at `stamp` seconds."""
+        if image is not None:
+            _check_image(image)
+        started = time.perf_counter()
+        if detections is None:
+            if self._detector is None or image is None:
+                raise InputError("detections must be given where there is no detector or no image")
+            min_score = self._scale.to_own(self._config.tracker.low_score)
+            detections = self._detector.detect(image, min_score)
+        detected = time.perf_counter()
+        if self._embedder and image is not None:
+            detections = self._with_embeddings(self._embedder, image, detections)
+        embedded = time.perf_counter()
+        tracks = self.tracker.update(detections, stamp)
+        self.stage_seconds = {
+            "detector": detected - started,
+            "embedder": embedded - detected,
+            "tracker": time.perf_counter() - embedded,
+        }
+        return tracks
+
+    def _with_embeddings(self, embedder: Embedder, image: Array, found: Detections) -> Detections:
+        # The tracker matches weak detections on motion alone.
+        strong = self._scale.to_common(found.scores) >= self._config.tracker.high_score
+        strong &= np.isfinite(found.boxes).all(axis=1)
+        embeddings = np.zeros((len(found), embedder.dimensions), np.float32)
+        embeddings[strong] = embedder.embed(image, found.boxes[strong])
+        return Detections(found.boxes, found.scores, found.class_ids, embeddings)
+
+
+def _check_image(image: Array) -> None:
+    if image.dtype != np.uint8 or image.shape[2:] != (3,) or not image.size:
+        raise InputError(f"image must be H x W x 3 uint8 (BGR), got {image.shape} {image.dtype}")

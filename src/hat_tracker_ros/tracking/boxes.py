@@ -1,0 +1,48 @@
+"""Geometry of N x 4 arrays of pixel boxes, xyxy unless a name says otherwise."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def sizes(boxes: Array) -> Array:
+    result: Array = boxes[..., 2:] - boxes[..., :2]
+    return result
+
+
+def centres(boxes: Array) -> Array:
+    result: Array = (boxes[..., :2] + boxes[..., 2:]) / 2
+    return result
+
+
+def from_centres(centre: Array, size: Array) -> Array:
+    return np.concatenate([centre - size / 2, centre + size / 2], axis=-1)
+
+
+def paired_iou(first: Array, second: Array) -> Array:
+    """Intersection over union of boxes that broadcast against each other."""
+    width = np.minimum(first[..., 2], second[..., 2]) - np.maximum(first[..., 0], second[..., 0])
+    height = np.minimum(first[..., 3], second[..., 3]) - np.maximum(first[..., 1], second[..., 1])
+    shared = np.maximum(width, 0) * np.maximum(height, 0)
+    result: Array = shared / np.maximum(_areas(first) + _areas(second) - shared, 1e-12)
+    return result
+
+
+def iou(rows: Array, columns: Array) -> Array:
+    return paired_iou(rows[:, None], columns[None])
+
+
+def warp(boxes: Array, affine: Array) -> Array:
+    """Move boxes by a 2 x 3 affine. Rotation moves a box but does not inflate it."""
+    linear = affine[:, :2]
+    return from_centres(
+        centres(boxes) @ linear.T + affine[:, 2], sizes(boxes) * np.linalg.norm(linear, axis=0)
+    )
+
+
+def _areas(boxes: Array) -> Array:
+    result: Array = (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
+    return result

@@ -1,0 +1,85 @@
+"""Cosines in Fisher's discriminant space, without the d x d generalised eigenproblem.
+
+All C - 1 directions are kept and only cosines are used, so any basis of span(S_W^-1 B) that is
+orthonormal under S_W will do, where B holds the differences between class centroids.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+
+from hat_tracker_ros.tracking.boxes import Array
+
+# Classes of one or two samples bring no diagonal of their own, which leaves S_W singular.
+DIAGONAL_FLOOR = 1e-2  # of the mean within-class variance
+SMALLEST_VARIANCE = 1e-9
+
+
+@dataclass(frozen=True)
+class Scatter:
+    """One class's shrunk scatter matrix: `factor.T @ factor + diag(diagonal)`."""
+
+    mean: Array
+    factor: Array
+    diagonal: Array
+
+
+def shrunk_scatter(samples: Array) -> Scatter:
+    """Shrink towards the diagonal by the Ledoit-Wolf coefficient of the standardised samples."""
+    count = len(samples)
+    mean = samples.mean(axis=0)
+    centred = samples - mean
+    variance = np.einsum("ij,ij->j", centred, centred) / count
+    standardised = centred / np.sqrt(np.maximum(variance, SMALLEST_VARIANCE**2))
+    # The n x n Gram matrix has the same trace and norm as the d x d covariance.
+    gram = (standardised @ standardised.T).astype(float) / count
+    squared_norm = np.square(gram).sum()
+    noise = np.square(gram.diagonal()).sum() - squared_norm / count
+    distance = squared_norm - gram.trace() ** 2 / samples.shape[1]
+    shrinkage = min(max(float(noise / distance), 0.0), 1.0) if distance > 0 else 0.0
+    return Scatter(mean, centred * (1 - shrinkage) ** 0.5, variance * (shrinkage * count))
+
+
+def discriminant_cosines(
+    scatters: list[Scatter], centroids: Array, rows: Array, columns: Array
+) -> Array:
+    """Return the cosine of each of `rows` with each of `columns` in the discriminant space."""
+    counts = [len(scatter.factor) for scatter in scatters]
+    origin = np.average([scatter.mean for scatter in scatters], 0, counts).astype(np.float32)
+    points = np.vstack([rows, columns]) - origin
+    # Two classes span a line, on which any stranger has cosine +-1 with both. Spanning the
+    # points themselves keeps the whole whitened space, and so what sets a stranger apart.
+    directions = points if len(scatters) == 2 else centroids[1:] - centroids.mean(axis=0)
+
+    solved = _solve_within_class(scatters, directions.T)
+    values, vectors = linalg.eigh(directions.astype(float) @ solved, check_finite=False)
+    independent = values > max(values[-1], 0) * 1e-6
+    projected = (points @ solved) @ (vectors[:, independent] / np.sqrt(values[independent]))
+    projected /= np.maximum(np.linalg.norm(projected, axis=1, keepdims=True), 1e-12)
+    result: Array = projected[: len(rows)] @ projected[len(rows) :].T
+    return result
+
+
+def _solve_within_class(scatters: list[Scatter], right: Array) -> Array:
+    """Return S_W^-1 right, by one Cholesky factorisation of size min(samples, dimensions)."""
+    factor = np.vstack([scatter.factor for scatter in scatters])
+    count, dimensions = factor.shape
+    diagonal = np.sum([scatter.diagonal for scatter in scatters], axis=0)
+    mean_variance = (np.vdot(factor, factor) + diagonal.sum()) / dimensions
+    floor = max(DIAGONAL_FLOOR * float(mean_variance), SMALLEST_VARIANCE * count)
+    scale = (np.maximum(diagonal, floor) ** -0.5)[:, None]
+
+    # Scaled, S_W is I + U^T U, whose inverse is I - U^T (I + U U^T)^-1 U (Woodbury).
+    factor *= scale.T
+    few_samples = count < dimensions
+    inner = factor @ factor.T if few_samples else factor.T @ factor
+    inner[np.diag_indices_from(inner)] += 1
+    cholesky = linalg.cho_factor(inner.T, lower=True, overwrite_a=True, check_finite=False)
+    right = right * scale
+    if few_samples:
+        right -= factor.T @ linalg.cho_solve(cholesky, factor @ right, check_finite=False)
+    else:
+        right = linalg.cho_solve(cholesky, right, check_finite=False)
+    result: Array = right * scale
+    return result

@@ -1,0 +1,71 @@
+"""The tracker's state: one row for each track."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hat_tracker_ros.tracking.boxes import Array, centres
+from hat_tracker_ros.tracking.types import Detections
+
+VELOCITY_WINDOW = 0.5  # seconds
+
+
+@dataclass
+class TrackTable:
+    ids: Array  # meaningful only where confirmed
+    confirmed: Array
+    visible: Array  # seen in the latest frame
+    class_ids: Array
+    scores: Array
+    first_seen: Array
+    boxes: Array  # tracks x history x 4, newest first; a short history repeats its oldest
+    stamps: Array  # tracks x history
+    predicted_boxes: Array
+
+    @classmethod
+    def born(cls, detections: Detections, rows: Array, stamp: float, history: int) -> "TrackTable":
+        count = len(rows)
+        return cls(
+            ids=np.zeros(count, np.int64),
+            confirmed=np.zeros(count, bool),
+            visible=np.ones(count, bool),
+            class_ids=detections.class_ids[rows],
+            scores=detections.scores[rows],
+            first_seen=np.full(count, stamp),
+            boxes=np.repeat(detections.boxes[rows, None], history, axis=1),
+            stamps=np.full((count, history), stamp),
+            predicted_boxes=detections.boxes[rows],
+        )
+
+    @classmethod
+    def empty(cls, history: int) -> "TrackTable":
+        return cls.born(Detections([], []), np.empty(0, int), 0.0, history)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, rows: Array) -> "TrackTable":
+        return TrackTable(**{name: column[rows] for name, column in vars(self).items()})
+
+    def __add__(self, other: "TrackTable") -> "TrackTable":
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return TrackTable(*map(np.concatenate, pairs))
+
+    def observe(self, rows: Array, boxes: Array, scores: Array, stamp: float) -> None:
+        """Record this frame's sightings; every other track becomes unseen."""
+        self.visible[:] = False
+        self.visible[rows] = True
+        self.scores[rows] = scores
+        for history, newest in ((self.boxes, boxes), (self.stamps, stamp)):
+            history[rows, 1:] = history[rows, :-1]
+            history[rows, 0] = newest
+
+    def velocities(self) -> Array:
+        """Pixels per second over the last half second seen, or the last step if that is longer."""
+        spans = self.stamps[:, :1] - self.stamps
+        rows = np.arange(len(self))
+        oldest = np.maximum((spans <= VELOCITY_WINDOW).sum(axis=1) - 1, 1)
+        moved = centres(self.boxes[:, 0] - self.boxes[rows, oldest])
+        span = spans[rows, oldest, None]
+        result: Array = np.divide(moved, span, out=np.zeros_like(moved), where=span > 0)
+        return result

@@ -1,0 +1,176 @@
+"""The tracker: the life of tracks, frame by frame."""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hat_tracker_ros.config import TrackerConfig
+from hat_tracker_ros.errors import InputError
+from hat_tracker_ros.tracking.association import associate, choose_births
+from hat_tracker_ros.tracking.boxes import Array, sizes, warp
+from hat_tracker_ros.tracking.hat import HistoryAwareTransform
+from hat_tracker_ros.tracking.motion import MotionModel
+from hat_tracker_ros.tracking.score_scale import ScoreScale
+from hat_tracker_ros.tracking.table import TrackTable
+from hat_tracker_ros.tracking.types import Detections, Tracks, TrackState, TrackStates
+
+# A stamp further back than this is a new recording; a nearer one counts as no time passing.
+REWIND_SECONDS = 1.0
+# A slow detector must not lose the tracks that it saw in its previous frame.
+LONGEST_FRAME_INTERVAL = 5.0
+LARGEST_COORDINATE = 1e7
+
+
+class Tracker:
+    """Gives lasting IDs to detections.
+
+    `score_scale` maps the detector's scores onto the scale of the config's thresholds. Trackers
+    that share an `id_source`, such as one `itertools.count(1)`, never give out the same ID.
+    """
+
+    def __init__(
+        self,
+        config: TrackerConfig | None = None,
+        *,
+        score_scale: ScoreScale | None = None,
+        id_source: Iterator[int] | None = None,
+    ) -> None:
+        self._config = config = config or TrackerConfig()
+        self._score_scale = score_scale or ScoreScale()
+        self._id_source = id_source or itertools.count(1)
+        self._motion = MotionModel()
+        self._hat = HistoryAwareTransform(
+            config.hat_history, config.hat_decay, config.hat_alpha, config.hat_momentum
+        )
+        self._no_tracks = TrackTable.empty(self._motion.history_length)
+        self._table = self._ended = self._no_tracks
+        self._stamp: float | None = None
+
+    def update(
+        self, detections: Detections, stamp: float, camera_motion: ArrayLike | None = None
+    ) -> Tracks:
+        """Take one frame's detections, and return the confirmed tracks seen in it.
+
+        `stamp` is in seconds. `camera_motion` is a 2 x 3 affine from the previous frame's pixels
+        to this one's. Boxes with no area or with NaN are skipped.
+        """
+        affine = self._check(detections, stamp, camera_motion)
+        input_rows, detections, confidence = self._usable(detections)
+        stamp, is_first_frame = self._advance_to(float(stamp))
+        errors = self._predict(stamp, affine)
+
+        rows, matched = associate(
+            self._table, errors, detections, confidence, self._hat, self._config
+        )
+        self._table.observe(rows, detections.boxes[matched], detections.scores[matched], stamp)
+        self._confirm(rows)
+
+        births = choose_births(detections, confidence, matched, self._config)
+        born_rows = self._start(detections, births, stamp)
+        if is_first_frame:
+            self._confirm(born_rows)
+            rows, matched = born_rows, births
+
+        ids = self._table.ids[rows]
+        if detections.embeddings is not None:
+            strong = confidence[matched] >= self._config.high_score
+            self._hat.add(ids[strong].tolist(), detections.embeddings[matched[strong]])
+        order = np.argsort(ids)
+        matched = matched[order]
+        return Tracks(
+            ids[order],
+            detections.boxes[matched],
+            detections.scores[matched],
+            detections.class_ids[matched],
+            input_rows[matched],
+        )
+
+    def states(self) -> TrackStates:
+        """Every confirmed track: seen, lost, and those that ended in the latest frame."""
+        table = self._table[self._table.confirmed] + self._ended
+        states = np.where(table.visible, TrackState.TRACKED.value, TrackState.LOST.value)
+        states[len(table) - len(self._ended) :] = TrackState.ENDED.value
+        now = self._stamp or 0.0
+        return TrackStates(
+            ids=table.ids,
+            states=states,
+            class_ids=table.class_ids,
+            scores=table.scores,
+            boxes=table.boxes[:, 0],
+            predicted_boxes=table.predicted_boxes,
+            velocities=table.velocities(),
+            ages=np.maximum(now - table.first_seen, 0),
+            seconds_since_seen=np.maximum(now - table.stamps[:, 0], 0),
+        )
+
+    def reset(self) -> None:
+        """Forget all tracks. Their IDs are not given out again."""
+        self._keep(np.zeros(len(self._table), bool))
+        self._ended = self._no_tracks
+        self._stamp = None
+
+    def _check(
+        self, detections: Detections, stamp: float, camera_motion: ArrayLike | None
+    ) -> Array | None:
+        """Refuse bad arguments before anything changes, and return the camera's affine."""
+        if not math.isfinite(stamp):
+            raise InputError(f"stamp must be a finite number of seconds, got {stamp}")
+        if detections.embeddings is not None:
+            self._hat.check_width(detections.embeddings)
+        if camera_motion is None:
+            return None
+        affine = np.asarray(camera_motion, float)
+        if affine.shape != (2, 3) or not np.isfinite(affine).all():
+            raise InputError(f"camera_motion must be a finite 2 x 3 affine, got {affine.tolist()}")
+        if np.linalg.det(affine[:, :2]) <= 0:
+            raise InputError(f"camera_motion must not flatten or mirror, got {affine.tolist()}")
+        return affine
+
+    def _usable(self, detections: Detections) -> tuple[Array, Detections, Array]:
+        """Return the rows worth tracking, those detections, and their common-scale scores."""
+        confidence = self._score_scale.to_common(detections.scores)
+        finite = (np.abs(detections.boxes) < LARGEST_COORDINATE).all(axis=1)
+        rows = np.flatnonzero(finite & (confidence >= self._config.low_score))
+        rows = rows[(sizes(detections.boxes[rows]) > 1e-6).all(axis=1)]
+        return rows, detections[rows], confidence[rows]
+
+    def _advance_to(self, stamp: float) -> tuple[float, bool]:
+        """End the tracks that have expired; return the time, and whether a recording starts."""
+        table, previous = self._table, self._stamp
+        if previous is None or stamp < previous - REWIND_SECONDS:
+            self._stamp = stamp
+            self._keep(np.zeros(len(table), bool))
+            return stamp, True
+        self._stamp = stamp = max(stamp, previous)
+        unseen_for = stamp - table.stamps[:, 0]
+        remembered = table.confirmed & (unseen_for <= self._config.max_lost_seconds)
+        self._keep(remembered | table.visible & (unseen_for <= LONGEST_FRAME_INTERVAL))
+        return stamp, False
+
+    def _keep(self, alive: Array) -> None:
+        self._ended = self._no_tracks
+        if not alive.all():
+            self._ended = self._table[~alive & self._table.confirmed]
+            self._table = self._table[alive]
+            self._hat.remove(self._ended.ids.tolist())
+
+    def _predict(self, stamp: float, affine: Array | None) -> Array:
+        table = self._table
+        if affine is not None:
+            table.boxes = warp(table.boxes, affine)
+        table.predicted_boxes, errors = self._motion.predict(table.boxes, stamp - table.stamps)
+        return errors
+
+    def _start(self, detections: Detections, births: Array, stamp: float) -> Array:
+        first_row = len(self._table)
+        if len(births):
+            self._table += TrackTable.born(detections, births, stamp, self._motion.history_length)
+        return np.arange(first_row, len(self._table))
+
+    def _confirm(self, rows: Array) -> None:
+        new = rows[~self._table.confirmed[rows]]
+        self._table.ids[new] = list(itertools.islice(self._id_source, len(new)))
+        self._table.confirmed[new] = True

@@ -1,0 +1,85 @@
+"""What goes into a tracker and what comes out."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hat_tracker_ros.errors import InputError
+from hat_tracker_ros.tracking.boxes import Array
+
+
+class Detections:
+    """One frame's N detections: N x 4 pixel xyxy boxes, N scores, N class IDs, N x d embeddings."""
+
+    def __init__(
+        self,
+        boxes: ArrayLike,
+        scores: ArrayLike,
+        class_ids: ArrayLike | None = None,
+        embeddings: ArrayLike | None = None,
+    ) -> None:
+        self.boxes: Array = np.asarray(boxes, dtype=float)
+        if self.boxes.size == 0:
+            self.boxes = self.boxes.reshape(0, 4)
+        if self.boxes.ndim != 2 or self.boxes.shape[1] != 4:
+            raise InputError(f"boxes must have shape (N, 4), got {self.boxes.shape}")
+        count = len(self.boxes)
+        self.scores = self._per_box("scores", np.asarray(scores, dtype=float), dimensions=1)
+        class_ids = np.zeros(count) if class_ids is None else class_ids
+        self.class_ids = self._per_box("class_ids", np.asarray(class_ids, np.int64), dimensions=1)
+        self.embeddings: Array | None = None
+        if embeddings is not None and count:
+            self.embeddings = self._per_box("embeddings", np.asarray(embeddings, np.float32), 2)
+
+    def __len__(self) -> int:
+        return len(self.boxes)
+
+    def __getitem__(self, rows: Array) -> "Detections":
+        embeddings = None if self.embeddings is None else self.embeddings[rows]
+        return Detections(self.boxes[rows], self.scores[rows], self.class_ids[rows], embeddings)
+
+    def _per_box(self, name: str, values: Array, dimensions: int) -> Array:
+        if values.ndim != dimensions or len(values) != len(self):
+            shape = f"({len(self)},)" if dimensions == 1 else f"({len(self)}, d)"
+            raise InputError(f"{name} must have shape {shape} to match boxes, got {values.shape}")
+        return values
+
+
+@dataclass(frozen=True)
+class Tracks:
+    """The confirmed tracks seen in one frame. Boxes and scores are their detections' own."""
+
+    ids: Array
+    boxes: Array
+    scores: Array
+    class_ids: Array
+    detection_indices: Array
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+class TrackState(IntEnum):
+    TRACKED = 1  # seen in the latest frame
+    LOST = 2  # not seen, and may come back
+    ENDED = 3  # reported once, and never comes back
+
+
+@dataclass(frozen=True)
+class TrackStates:
+    """Every confirmed track, as of the latest frame."""
+
+    ids: Array
+    states: Array  # TrackState values
+    class_ids: Array
+    scores: Array  # of the last detection
+    boxes: Array  # the last detection, moved with the camera since
+    predicted_boxes: Array  # where TrackSSM expected the track, before seeing the frame
+    velocities: Array  # of the box centre, in pixels per second
+    ages: Array  # seconds since first seen
+    seconds_since_seen: Array
+
+    def __len__(self) -> int:
+        return len(self.ids)

@@ -1,0 +1,1 @@
+"""TrackSSM in torch, with its data and training loop."""

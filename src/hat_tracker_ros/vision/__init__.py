@@ -1,0 +1,1 @@
+"""Pixels in; boxes, embeddings and drawings out."""
