@@ -22,8 +22,8 @@ size = {"shortest_edge": job["input_size"], "longest_edge": job["input_size"]}
 processor = AutoImageProcessor.from_pretrained(job["model"], size=size)
 detector = DetrForObjectDetection.from_pretrained(job["model"]).eval()
 person = detector.config.label2id["person"]
-tracker = create_tracker(TrackerSpec("botsort"))
-tracker._reid_model = ReID(Path(job["osnet"]), device="cpu", half=False).model
+tracker = create_tracker(TrackerSpec("botsort"))  # its tuned defaults, which take no ReID model
+tracker._reid_model = ReID(weights=Path(job["osnet"]), device="cpu", half=False).model
 
 capture = cv2.VideoCapture(job["video"])
 for _ in range(job["first"] - 1):

@@ -47,7 +47,7 @@ def time_peer(sequence: Sequence, selection: Selection, out: Path) -> list[float
     script = Path(__file__).with_name("peer_pipeline.py")
     # In a network namespace of its own, since the peer's libraries call home.
     command = ["unshare", "--map-root-user", "--net", sys.argv[1], "-I", script, json.dumps(job)]
-    offline = {**os.environ, "HF_HUB_OFFLINE": "1", "YOLO_OFFLINE": "1"}
+    offline = {**os.environ, "HF_HUB_OFFLINE": "1", "ORT_DISABLE_TELEMETRY": "1"}
     result = subprocess.run(command, env=offline, stdout=subprocess.PIPE, check=True)
     return json.loads(result.stdout.splitlines()[-1])[1:]
 

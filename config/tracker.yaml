@@ -1,1 +1,67 @@
-/**: {ros__parameters: {node.autostart: true}}
+# Every setting at its default. Copy this file, keep what you change, and pass it as
+# params_file:=FILE to the launch file or as --config FILE to hat-tracker.
+/**:
+  ros__parameters:
+
+    detector:
+      # A DETR model's hub name or folder, or a YOLOX ONNX file.
+      model: "facebook/detr-resnet-50"
+      # Names of the classes to track; ["*"] is all that the model knows.
+      classes: ["*"]
+      # Pixels on the image's longer side, for models that take any size. Larger finds smaller
+      # objects; time grows with its square.
+      input_size: 640
+
+    embedder:
+      # A timm model's hub name or folder, a ReID ONNX file, or `none` to track on motion alone.
+      model: "timm/mobilenetv3_small_100.lamb_in1k"
+
+    inference:
+      # The engine. `auto` takes OpenVINO where it is installed.
+      backend: "auto"
+      # `auto` takes bf16 where OpenVINO and the CPU have it, and f32 elsewhere.
+      precision: "auto"
+      # CPU threads for each model; 0 lets the engine choose.
+      threads: 0
+      # Where exported models are kept. Empty means hat_tracker_ros in $XDG_CACHE_HOME or ~/.cache.
+      cache_dir: ""
+
+    tracker:
+      # Detections below this are ignored.
+      low_score: 0.1
+      # Detections from here up match first, with appearance, and can bring back a lost track.
+      # Weaker ones only continue a track.
+      high_score: 0.6
+      # The score that starts a track. Higher gives fewer false tracks, and misses faint objects.
+      birth_score: 0.6
+      # Overlap with the prediction that a strong detection needs. Higher breaks the tracks of fast
+      # objects.
+      high_min_iou: 0.2
+      # The same for a weak detection.
+      low_min_iou: 0.5
+      # The same for the second sighting, which gives the ID.
+      confirm_min_iou: 0.2
+      # No track starts on a box that overlaps a tracked or better box of its class by more than
+      # this.
+      duplicate_iou: 0.6
+      # Boxes are widened by this many of TrackSSM's expected errors before overlap is measured.
+      # Higher follows faster objects, and confuses neighbours more.
+      uncertainty_margin: 2.0
+      # How long an unseen track is kept. Longer bridges more occlusions, and hands more IDs to
+      # strangers.
+      max_lost_seconds: 1.5
+      # Weight of HAT's similarity, beside 1 for overlap, in choosing between rival matches.
+      appearance_weight: 1.0
+      # HAT's T: embeddings kept for each track.
+      hat_history: 60
+      # Weight of each embedding in a track's centroid, relative to the next newer.
+      hat_decay: 0.9
+      # Share of the transformed cosine; the rest is raw.
+      hat_alpha: 0.9
+      # Share of a new embedding in the track's moving average. Higher adapts faster, and suffers
+      # more from one bad crop.
+      hat_momentum: 0.1
+
+    node:
+      # Configure and activate at start. Turn off under a lifecycle manager.
+      autostart: true

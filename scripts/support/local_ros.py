@@ -17,15 +17,15 @@ from pathlib import Path
 import numpy as np
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
+from hat_tracker_ros.msg import TrackArray
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from rclpy.time import Time
 from sensor_msgs.msg import Image
-from vision_msgs.msg import Detection2DArray
 
-from hat_tracker_ros.msg import TrackArray
+from vision_msgs.msg import Detection2DArray
 
 CAMERA_TOPIC = "/camera/image_raw"
 

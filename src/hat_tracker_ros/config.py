@@ -100,7 +100,7 @@ class TrackerConfig(Section):
         "a lost track. Weaker ones only continue a track.",
     )
     birth_score: float = Field(
-        default=0.7,
+        default=0.6,
         ge=0,
         le=1,
         description="The score that starts a track. Higher gives fewer false tracks, and "
@@ -117,17 +117,17 @@ class TrackerConfig(Section):
         default=0.5, ge=0, le=1, description="The same for a weak detection."
     )
     confirm_min_iou: float = Field(
-        default=0.3, ge=0, le=1, description="The same for the second sighting, which gives the ID."
+        default=0.2, ge=0, le=1, description="The same for the second sighting, which gives the ID."
     )
     duplicate_iou: float = Field(
-        default=0.7,
+        default=0.6,
         ge=0,
         le=1,
         description="No track starts on a box that overlaps a tracked or better box of its "
         "class by more than this.",
     )
     uncertainty_margin: float = Field(
-        default=1.0,
+        default=2.0,
         ge=0,
         le=10,
         description="Boxes are widened by this many of TrackSSM's expected errors before overlap "
@@ -141,7 +141,7 @@ class TrackerConfig(Section):
         "hands more IDs to strangers.",
     )
     appearance_weight: float = Field(
-        default=0.5,
+        default=1.0,
         ge=0,
         le=10,
         description="Weight of HAT's similarity, beside 1 for overlap, in choosing between "

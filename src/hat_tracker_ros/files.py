@@ -1,6 +1,5 @@
 """Reading text, and writing files that appear whole or not at all."""
 
-import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -31,4 +30,4 @@ def atomic_path(path: Path) -> Iterator[Path]:
     with scratch as folder:
         partial = Path(folder) / path.name
         yield partial
-        os.replace(partial, path)
+        partial.replace(path)

@@ -34,7 +34,7 @@ class StripedFeatures(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         stages = [self._stripes(stage) for stage in self.backbone(images)]
-        return torch.cat(stages, 1) / len(stages) ** 0.5
+        return functional.normalize(torch.cat(stages, 1))
 
     @staticmethod
     def _stripes(stage: Tensor) -> Tensor:
@@ -49,8 +49,8 @@ class StripedFeatures(nn.Module):
 def export_detector(folder: Path, path: Path, metadata: dict[str, str]) -> None:
     import transformers
 
-    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     config = transformers.AutoConfig.from_pretrained(folder)
     if config.model_type != "detr":
         raise InputError(f"its type is {config.model_type}, and only detr is supported")

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-import vision_msgs.msg
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from sensor_msgs.msg import Image
 
 import hat_tracker_ros.msg
+import vision_msgs.msg
 from hat_tracker_ros.errors import InputError, last_line
 from hat_tracker_ros.messages.images import image_to_bgr
 from hat_tracker_ros.messages.tracks import TrackMessages, stamp_seconds

@@ -4,7 +4,6 @@ import itertools
 
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
-from vision_msgs.msg import Detection2DArray
 
 from hat_tracker_ros.config_file import NODE_NAME
 from hat_tracker_ros.errors import InputError, last_line
@@ -14,6 +13,7 @@ from hat_tracker_ros.node.health import Report
 from hat_tracker_ros.node.parameters import Parameters
 from hat_tracker_ros.node.session import Session
 from hat_tracker_ros.pipeline import Pipeline
+from vision_msgs.msg import Detection2DArray
 
 _DIAGNOSTICS_SECONDS = 1.0
 _OUTPUT_DEPTH = 10

@@ -2,6 +2,7 @@
 
 import configparser
 import math
+import os
 import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -58,16 +59,17 @@ class Rows:
 def read_rows(path: Path) -> Rows:
     """Read a label, detection or result file, whatever its separator, title or header."""
     table: list[list[float]] = []
-    has_text = False
+    has_text, width = False, 0
     for number, line in enumerate(read_text(path).splitlines(), 1):
         cells = _split(line)
-        if not cells or cells[0].startswith("#") and not _is_header(cells):
+        if not cells or (cells[0].startswith("#") and not _is_header(cells)):
             continue
         if _is_header(cells):
             if not all(map(re.search, _LEADING_HEADINGS, (cell.lower() for cell in cells))):
                 raise InputError(f"{path}, line {number}: the columns must be {COLUMNS}")
         elif table or sum(cell[-1:].isdigit() for cell in cells) > len(cells) / 2:
-            table.append(_parse(cells, f"{path}, line {number}"))
+            width = width or len(cells)
+            table.append(_parse(cells, width, f"{path}, line {number}"))
         else:
             has_text = True
     if has_text and not table:
@@ -98,12 +100,14 @@ def _is_header(cells: list[str]) -> bool:
     )
 
 
-def _parse(cells: list[str], place: str) -> list[float]:
+def _parse(cells: list[str], width: int, place: str) -> list[float]:
     try:
         values = [float(cell) for cell in cells]
     except ValueError as error:
         raise InputError(f"{place}: {error}") from error
-    if not 6 <= len(values) <= 10:
+    if len(values) != width:
+        raise InputError(f"{place}: expected {width} values, like the first row, got {len(values)}")
+    if not 6 <= width <= 10:
         raise InputError(f"{place}: expected 6 to 10 values ({COLUMNS}), got {len(values)}")
     if not (1 <= values[0] < 2**31 and values[0].is_integer() and values[1].is_integer()):
         raise InputError(
@@ -150,7 +154,7 @@ class Sequence:
 
     @property
     def name(self) -> str:
-        return self.folder.resolve().name
+        return Path(os.path.normpath(self.folder.absolute())).name
 
     @property
     def video_path(self) -> Path:

@@ -1,7 +1,6 @@
 """Reading video files."""
 
 import logging
-import os
 from collections.abc import Container, Iterator
 from pathlib import Path
 
@@ -9,9 +8,6 @@ import cv2
 
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.tracking.boxes import Array
-
-# Failures are reported here in one line, so the decoder need not print its own.
-os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 
 _COUNTS_ITS_FRAMES = (".mp4", ".m4v", ".mov", ".avi")
 _USUAL_FRAME_RATE = 25.0

@@ -79,11 +79,11 @@ def video_writer(path: Path, frame_rate: float) -> Iterator[Callable[[Array, flo
             nonlocal start
             # Players need 4:2:0 colour, which needs even sides.
             bottom, right = image.shape[0] % 2, image.shape[1] % 2
-            image = cv2.copyMakeBorder(image, 0, bottom, 0, right, cv2.BORDER_REPLICATE)
+            even: Array = cv2.copyMakeBorder(image, 0, bottom, 0, right, cv2.BORDER_REPLICATE)
             if start is None:
                 start = stamp
-                stream.height, stream.width = image.shape[:2]
-            picture = av.VideoFrame.from_ndarray(image, format="bgr24")
+                stream.height, stream.width = even.shape[:2]
+            picture = av.VideoFrame.from_ndarray(even, format="bgr24")
             picture.pts, picture.time_base = round((stamp - start) / _TIME_BASE), _TIME_BASE
             container.mux(stream.encode(picture))
 

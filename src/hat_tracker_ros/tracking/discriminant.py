@@ -12,7 +12,7 @@ from scipy import linalg
 from hat_tracker_ros.tracking.boxes import Array
 
 # Classes of one or two samples bring no diagonal of their own, which leaves S_W singular.
-DIAGONAL_FLOOR = 1e-2  # of the mean within-class variance
+DIAGONAL_FLOOR = 5e-3  # of each dimension's within-class variance
 SMALLEST_VARIANCE = 1e-9
 
 
@@ -66,8 +66,8 @@ def _solve_within_class(scatters: list[Scatter], right: Array) -> Array:
     factor = np.vstack([scatter.factor for scatter in scatters])
     count, dimensions = factor.shape
     diagonal = np.sum([scatter.diagonal for scatter in scatters], axis=0)
-    mean_variance = (np.vdot(factor, factor) + diagonal.sum()) / dimensions
-    floor = max(DIAGONAL_FLOOR * float(mean_variance), SMALLEST_VARIANCE * count)
+    total = np.einsum("ij,ij->j", factor, factor) + diagonal
+    floor = DIAGONAL_FLOOR * (total + DIAGONAL_FLOOR * total.mean()) + SMALLEST_VARIANCE * count
     scale = (np.maximum(diagonal, floor) ** -0.5)[:, None]
 
     # Scaled, S_W is I + U^T U, whose inverse is I - U^T (I + U U^T)^-1 U (Woodbury).

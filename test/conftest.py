@@ -1,0 +1,71 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import hat_tracker_ros.inference  # noqa: F401  (turns the libraries' telemetry off)
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+
+
+@pytest.fixture(scope="session")
+def root():
+    return Path(__file__).parents[1]
+
+
+@pytest.fixture(scope="session")
+def shared(root):
+    folder = Path(os.environ.get("HAT_TRACKER_DATA", root.parent / "shared"))
+    if not (folder / "data").is_dir():
+        pytest.skip(f"needs the labelled data and test models in {folder} (HAT_TRACKER_DATA)")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def yolox(shared):
+    return shared / "models" / "yolox_nano.onnx"
+
+
+@pytest.fixture(scope="session")
+def osnet(shared):
+    return shared / "models" / "osnet_x0_25_msmt17.onnx"
+
+
+@pytest.fixture(scope="session")
+def footage():
+    path = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    path = path / "hat_tracker_ros" / "vtest.avi"
+    if not path.is_file():
+        pytest.skip("needs vtest.avi, which scripts/support/fetch_footage downloads")
+    return path
+
+
+@pytest.fixture(scope="session")
+def frames(footage):
+    """The first second and a half of real footage: BGR images at 10 Hz."""
+    import cv2
+
+    capture = cv2.VideoCapture(str(footage))
+    return [capture.read()[1] for _ in range(15)]
+
+
+@pytest.fixture(scope="session")
+def clip(frames, tmp_path_factory):
+    from hat_tracker_ros.offline.writers import video_writer
+
+    path = tmp_path_factory.mktemp("clip") / "walkers.mp4"
+    with video_writer(path, 10) as add_image:
+        for index, image in enumerate(frames[:6]):
+            add_image(image, index / 10)
+    return path
+
+
+@pytest.fixture(scope="session")
+def default_pipeline():
+    """Also makes sure that the default models are in the cache."""
+    from hat_tracker_ros.pipeline import Pipeline
+
+    return Pipeline()

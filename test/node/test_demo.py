@@ -1,0 +1,17 @@
+import subprocess
+import sys
+
+import pytest
+
+from hat_tracker_ros.offline.video import Video
+
+pytest.importorskip("hat_tracker_ros.msg", reason="needs ROS 2 and the built package: scripts/test")
+
+
+@pytest.mark.usefixtures("default_pipeline")
+def test_the_demo_leaves_a_video_and_a_summary(root, footage, tmp_path):
+    script = root / "scripts" / "support" / "demo.py"
+    subprocess.run([sys.executable, script, footage, "--seconds=2", "--out", tmp_path], check=True)
+    summary = (tmp_path / "summary.txt").read_text()
+    assert "20 frames of vtest.avi" in summary and "person" in summary
+    assert f"Tracked   {Video(tmp_path / 'tracks.mp4').length} of them" in summary

@@ -1,0 +1,175 @@
+"""The installed node in its own process, over DDS on loopback."""
+
+import subprocess
+
+import pytest
+
+pytest.importorskip("hat_tracker_ros.msg", reason="needs ROS 2 and the built package: scripts/test")
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from hat_tracker_ros.msg import Track
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
+from rclpy.qos import ReliabilityPolicy
+
+from local_ros import CAMERA_TOPIC, confine_to_loopback, image_message, node_command, running_node
+from vision_msgs.msg import Detection2DArray
+
+pytestmark = pytest.mark.usefixtures("default_pipeline")
+
+
+@pytest.fixture
+def rig():
+    with running_node() as rig:
+        yield rig
+    assert rig.process.returncode == 0, "Ctrl-C should exit cleanly"
+
+
+def ask(rig, image):
+    """Publish one image and return its tracks."""
+    heard = len(rig.tracks)
+    rig.camera.publish(image)
+    rig.wait_until(lambda: len(rig.states) == len(rig.tracks) > heard)
+    return rig.tracks[-1]
+
+
+def ids(answer):
+    return {detection.id for detection in answer.detections}
+
+
+def call(rig, service, name, **request):
+    client = rig.node.create_client(service, f"/hat_tracker/{name}")
+    rig.wait_until(client.service_is_ready)
+    rig.spin_for(0.2)  # the node's end of the match can lag
+    future = client.call_async(service.Request(**request))
+    rig.wait_until(future.done)
+    return future.result()
+
+
+def change_state(rig, label):
+    return call(rig, ChangeState, "change_state", transition=Transition(label=label)).success
+
+
+def set_parameter(rig, name, value):
+    parameters = [Parameter(name, value=value).to_parameter_msg()]
+    return call(rig, SetParameters, "set_parameters", parameters=parameters).results[0]
+
+
+def test_real_frames_in_lasting_ids_out(rig, frames, default_pipeline):
+    rig.start_camera()
+    default_pipeline.start_over()
+    for index, frame in enumerate(frames):
+        image = image_message(frame, 1000 + index / 10)
+        answer, expected = ask(rig, image), default_pipeline.process(frame, 1000 + index / 10)
+        assert answer.header == rig.states[-1].header == image.header
+        assert [int(detection.id) for detection in answer.detections] == expected.ids.tolist()
+        for detection, box, score in zip(
+            answer.detections, expected.boxes, expected.scores, strict=True
+        ):
+            centre, size = detection.bbox.center.position, detection.bbox
+            corner = (centre.x - size.size_x / 2, centre.y - size.size_y / 2)
+            assert corner == pytest.approx(box[:2], abs=0.5)
+            assert detection.results[0].hypothesis.score == pytest.approx(score, abs=1e-3)
+            assert detection.header == image.header
+
+    assert len(rig.tracks) == len(frames)
+    lasting = set.intersection(*map(ids, rig.tracks))
+    walkers = [t for t in rig.states[-1].tracks if str(t.id) in lasting and t.class_id == "person"]
+    assert len(walkers) >= 3
+    assert all(t.state == Track.TRACKED and t.age == pytest.approx(1.4) for t in walkers)
+    assert max(abs(t.velocity_x) for t in walkers) > 20
+    level, message, values = rig.status()
+    assert (level, message, values["frames_dropped"]) == (DiagnosticStatus.OK, "tracking", "0")
+
+
+def test_the_newest_frame_wins_and_every_frame_is_counted(rig, frames):
+    rig.start_camera()
+    images = [image_message(frames[0], 5 + index / 100) for index in range(40)]
+    for image in images:
+        rig.camera.publish(image)
+        rig.spin_for(0.005)
+    rig.wait_until(lambda: rig.tracks and rig.tracks[-1].header == images[-1].header)
+    rig.status()
+    counts = {k[7:]: int(v) for k, v in rig.status()[2].items() if k.startswith("frames_")}
+    assert counts["processed"] == len(rig.tracks) < len(images)
+    assert counts["dropped"] == counts["received"] - counts["processed"] > 0
+
+
+def test_the_node_says_what_is_wrong_and_recovers(rig, frames):
+    def says(text):
+        rig.wait_until(lambda: text in rig.status()[1])
+
+    other = rig.node.create_publisher(type(image_message(frames[0], 0)), "/front/image", 1)
+    says(f"no images on {CAMERA_TOPIC}")
+    says(other.topic_name)
+
+    rig.start_camera(ReliabilityPolicy.BEST_EFFORT)
+    depth = image_message(frames[0], 1)
+    depth.encoding = "32FC1"
+    rig.camera.publish(depth)
+    says("'32FC1' is not supported")
+    assert len(ask(rig, image_message(frames[0], 2)).detections) >= 3
+
+    rig.start_camera(ReliabilityPolicy.RELIABLE)
+    assert ask(rig, image_message(frames[0], 0)).header.stamp.sec == 0
+    says("no stamps")
+    says("check the camera")
+
+
+def test_a_managed_node_waits_takes_settings_and_reuses_no_id(frames):
+    with running_node(["node.autostart=false", "tracker.max_lost_seconds=3"]) as rig:
+        assert "not tracking" in rig.status()[1]
+        assert "at most 1, got 5" in set_parameter(rig, "tracker.birth_score", 5).reason
+        seen = []
+        for classes, works in ((["unicorn"], False), (["person"], True), (["*"], True)):
+            assert set_parameter(rig, "detector.classes", classes).successful
+            assert change_state(rig, "configure") == works
+            if works:
+                assert not set_parameter(rig, "detector.classes", ["car"]).successful
+                assert change_state(rig, "activate")
+                rig.start_camera()
+                seen.append(ids(ask(rig, image_message(frames[0], 1))))
+                assert change_state(rig, "deactivate")
+                rig.wait_until(lambda: rig.camera.get_subscription_count() == 0)
+                assert change_state(rig, "cleanup")
+    assert 0 < len(seen[0]) < len(seen[1])
+    assert not seen[0] & seen[1]
+
+
+@pytest.mark.parametrize(
+    ("setting", "cause"),
+    [
+        ("tracker.birth_score=2.0", "at most 1, got 2.0"),
+        ("detector.modle=x", "did you mean detector.model?"),
+        ("detector.model=absent.onnx", "absent.onnx is not a file"),
+    ],
+)
+def test_a_bad_start_gives_one_line_and_a_failing_exit(setting, cause):
+    confine_to_loopback()
+    result = subprocess.run(node_command([setting]), capture_output=True, text=True, timeout=60)
+    (line,) = result.stderr.splitlines()
+    assert result.returncode == 1 and cause in line
+
+
+def test_ros_reads_the_shipped_parameter_file(root):
+    confine_to_loopback()
+    command = [*node_command(), "--params-file", root / "config" / "tracker.yaml"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        started = any(f"tracking {CAMERA_TOPIC}" in line for line in process.stderr)
+        process.terminate()
+    assert started and process.returncode == 0
+
+
+def test_detection_arrays_are_the_real_vision_msgs_type(rig):
+    def publishers():
+        return rig.node.get_publishers_info_by_topic("/hat_tracker/tracks")
+
+    rig.wait_until(publishers)
+    if not hasattr(publishers()[0], "topic_type_hash"):
+        pytest.skip("Humble has no type hashes")
+    assert publishers()[0].topic_type == f"vision_msgs/msg/{Detection2DArray.__name__}"
+    assert str(publishers()[0].topic_type_hash) == (
+        "RIHS01_214274120007f4a683866481336b70310268cfa107aebe9d594a6acf75bda968"
+    )

@@ -1,0 +1,44 @@
+import shutil
+
+import pytest
+
+from hat_tracker_ros.config import EmbedderConfig, InferenceConfig
+from hat_tracker_ros.errors import InputError
+from hat_tracker_ros.inference.store import open_model
+from hat_tracker_ros.tracking.motion import SHIPPED_WEIGHTS
+
+
+@pytest.fixture(scope="module")
+def model_folder(tmp_path_factory):
+    from huggingface_hub import snapshot_download
+
+    snapshot = snapshot_download(EmbedderConfig().model, allow_patterns=["*.json", "*.safetensors"])
+    return shutil.copytree(snapshot, tmp_path_factory.mktemp("models") / "mobilenet")
+
+
+def test_a_folder_is_exported_once_and_again_if_the_cache_is_spoilt(model_folder, tmp_path):
+    def open_folder():
+        return open_model(str(model_folder), "embedder", InferenceConfig(cache_dir=str(tmp_path)))
+
+    open_folder()
+    (cached,) = tmp_path.iterdir()
+    whole, written = cached.read_bytes(), cached.stat().st_mtime_ns
+    assert open_folder().input_shapes == [(-1, 3, 128, 64)]
+    assert cached.stat().st_mtime_ns == written
+    for spoilt in (whole[: len(whole) // 2], SHIPPED_WEIGHTS.read_bytes()):
+        cached.write_bytes(spoilt)
+        open_folder()
+        assert cached.read_bytes() == whole
+
+
+def test_a_failed_export_leaves_no_cache(model_folder, tmp_path):
+    with pytest.raises(InputError, match=r"detector\.model: cannot export"):
+        open_model(str(model_folder), "detector", InferenceConfig(cache_dir=str(tmp_path)))
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_unwritable_cache_is_named(model_folder, tmp_path):
+    (tmp_path / "file").touch()
+    config = InferenceConfig(cache_dir=str(tmp_path / "file" / "cache"))
+    with pytest.raises(InputError, match=r"cannot write in .*file/cache"):
+        open_model(str(model_folder), "embedder", config)

@@ -1,0 +1,212 @@
+import itertools
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hat_tracker_ros.errors import InputError
+from hat_tracker_ros.tracking import Detections, ScoreScale, Tracker, TrackerConfig, TrackState
+
+NOTHING = Detections([], [])
+
+
+def people(*lefts, score=0.9, **extras):
+    boxes = [[left, 100, left + 50, 250] for left in lefts]
+    return Detections(boxes, [score] * len(boxes), **extras)
+
+
+def watch(tracker, detections, start=0.0, frames=10, rate=10):
+    for frame in range(frames):
+        tracks = tracker.update(detections, start + frame / rate)
+    return tracks
+
+
+@pytest.mark.parametrize("rate", [2, 5, 15, 60])
+@pytest.mark.parametrize("epoch", [0, 1.8e9])
+def test_walkers_keep_their_ids_at_any_rate(rate, epoch):
+    tracker = Tracker()
+    for frame in range(4 * rate):
+        time = frame / rate
+        tracks = tracker.update(people(60 * time, 900 - 60 * time), epoch + time)
+        assert tracks.ids.tolist() == [1, 2]
+        assert tracks.detection_indices.tolist() == [0, 1]
+    assert tracker.states().velocities == pytest.approx(np.array([[60, 0], [-60, 0]]), abs=0.01)
+
+
+def test_prediction_follows_uneven_stamps_and_bridges_a_gap():
+    tracker = Tracker()
+    stamps = np.cumsum(np.random.default_rng(0).uniform(0.03, 0.2, 25))
+    for stamp in [*stamps, stamps[-1] + 0.8]:
+        tracks = tracker.update(people(100 * stamp), stamp)
+        assert tracks.ids.tolist() == [1]
+    assert tracker.states().predicted_boxes[0, 0] == pytest.approx(100 * stamp, abs=20)
+
+
+def test_a_detector_slower_than_the_memory_still_tracks():
+    assert watch(Tracker(), people(0), rate=0.3).ids.tolist() == [1]
+
+
+def test_a_newcomer_gets_an_id_at_the_second_sighting_and_a_flicker_never():
+    tracker = Tracker()
+    watch(tracker, people(0))
+    assert tracker.update(people(0, 300, 600), 1.0).ids.tolist() == [1]
+    assert tracker.states().ids.tolist() == [1]
+    tracks = tracker.update(people(600, 0), 1.1)
+    assert (tracks.ids.tolist(), tracks.detection_indices.tolist()) == ([1, 2], [1, 0])
+
+
+def test_a_track_is_lost_then_ends_once():
+    tracker = Tracker(TrackerConfig(max_lost_seconds=1))
+    watch(tracker, people(0))
+    seen = []
+    for stamp in (1.0, 1.5, 2.0, 2.1):
+        assert len(tracker.update(NOTHING, stamp)) == 0
+        seen.append(tracker.states().states.tolist())
+    assert seen == [[TrackState.LOST], [TrackState.LOST], [TrackState.ENDED], []]
+
+
+@pytest.mark.parametrize("restart", [61, -40, 3e7], ids=["a minute on", "rewound", "a year on"])
+def test_another_object_at_the_same_place_gets_a_new_id(restart):
+    tracker = Tracker()
+    watch(tracker, people(0))
+    assert watch(tracker, people(0), start=restart).ids.tolist() == [2]
+
+
+@pytest.mark.parametrize("stamp", [0.9, 0.7], ids=["repeated", "late"])
+def test_an_odd_stamp_keeps_the_tracks(stamp):
+    tracker = Tracker()
+    watch(tracker, people(0))
+    assert tracker.update(people(0), stamp).ids.tolist() == [1]
+    assert tracker.update(people(0), 1.0).ids.tolist() == [1]
+
+
+def test_weak_detections_continue_a_track_but_start_none():
+    tracker = Tracker()
+    watch(tracker, people(0))
+    tracks = watch(tracker, people(0, 300, score=0.35), start=1)
+    assert (tracks.ids.tolist(), tracks.scores.tolist()) == ([1], [0.35])
+
+
+def test_thresholds_apply_on_the_common_scale_and_scores_stay_the_detectors():
+    scale = ScoreScale(own=(0, 0.3, 1), common=(0, 0.9, 1))
+    assert watch(Tracker(score_scale=scale), people(0, score=0.3)).scores.tolist() == [0.3]
+    assert len(watch(Tracker(), people(0, score=0.3))) == 0
+
+
+def test_two_boxes_on_one_object_make_one_track():
+    assert len(watch(Tracker(), people(0, 5))) == 1
+
+
+def test_a_person_never_inherits_a_chairs_id():
+    tracker = Tracker()
+    watch(tracker, people(0, class_ids=[56]))
+    tracks = watch(tracker, people(0, class_ids=[0]), start=1)
+    assert (tracks.ids.tolist(), tracks.class_ids.tolist()) == ([2], [0])
+
+
+def test_camera_motion_carries_tracks_through_a_jerk():
+    tracker = Tracker()
+    watch(tracker, people(0, 120))
+    tracks = tracker.update(people(120, 240), 1.0, camera_motion=[[1, 0, 120], [0, 1, 0]])
+    assert (tracks.ids.tolist(), tracks.detection_indices.tolist()) == ([1, 2], [0, 1])
+
+
+@pytest.mark.parametrize("count", [2, 3])
+@pytest.mark.parametrize("use_appearance", [True, False])
+def test_appearance_decides_who_swapped_places_unseen(count, use_appearance):
+    random = np.random.default_rng(0)
+    looks = 1 + 0.3 * random.normal(size=(count, 64))
+
+    def scene(*lefts):
+        embeddings = looks + 0.1 * random.normal(size=looks.shape) if use_appearance else None
+        return people(*lefts[:count], embeddings=embeddings)
+
+    tracker = Tracker()
+    for frame in range(20):
+        tracker.update(scene(0, 25, 600), frame / 10)
+    tracker.update(NOTHING, 2.0)
+    tracks = tracker.update(scene(22, 3, 600), 2.9)
+    assert tracks.detection_indices[:2].tolist() == ([0, 1] if use_appearance else [1, 0])
+
+
+def test_bad_rows_are_skipped_and_bad_embeddings_match_on_motion():
+    boxes = [[np.nan, 0, 9, 9], [5, 5, 5, 9], [9, 9, 0, 0], [0, 0, np.inf, 9], [0, 0, 50, 150]]
+    tracks = watch(Tracker(), Detections(boxes, [0.9] * 5, None, np.full((5, 8), np.nan)))
+    assert (tracks.ids.tolist(), tracks.detection_indices.tolist()) == ([1], [4])
+
+
+def test_reset_reuses_no_id_and_touches_no_other_tracker():
+    first, second = Tracker(), Tracker()
+    watch(first, people(0))
+    watch(second, people(0))
+    first.reset()
+    assert len(first.states()) == 0
+    assert first.update(people(0), 1.0).ids.tolist() == [2]
+    assert second.update(people(0), 1.0).ids.tolist() == [1]
+
+
+def test_trackers_that_share_an_id_source_share_no_id():
+    ids = itertools.count(1)
+    assert [watch(Tracker(id_source=ids), people(0)).ids[0] for _ in range(2)] == [1, 2]
+
+
+def test_results_are_the_callers_to_change():
+    tracker = Tracker()
+    for result in (watch(tracker, people(0)), tracker.states()):
+        for column in vars(result).values():
+            column[:] = 0
+    assert tracker.update(people(0), 1.0).ids.tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda t: Detections([[1, 2, 3]], [1]), r"boxes must have shape \(N, 4\), got \(1, 3\)"),
+        (lambda t: Detections([[1, 2, 3, 4]], [1, 1]), r"scores must have shape \(1,\)"),
+        (lambda t: t.update(NOTHING, float("nan")), "stamp must be a finite"),
+        (lambda t: t.update(NOTHING, 99, np.eye(3)), "2 x 3 affine"),
+        (lambda t: t.update(NOTHING, 99, np.zeros((2, 3))), "flatten"),
+        (lambda t: t.update(people(0, embeddings=[[1, 2, 3]]), 99), "must have 2 values"),
+        (lambda t: TrackerConfig(birth_score=7), "birth_score must be .* at most 1, got 7"),
+    ],
+)
+def test_bad_arguments_are_named_and_lose_nothing(call, message):
+    tracker = Tracker()
+    watch(tracker, people(0, embeddings=[[1, 0]]))
+    with pytest.raises(InputError, match=message):
+        call(tracker)
+    assert tracker.update(people(0), 1.0).ids.tolist() == [1]
+
+
+@given(st.integers(0, 2**32 - 1))
+def test_ids_are_unique_and_ended_ones_never_return(seed):
+    random, tracker = np.random.default_rng(seed), Tracker()
+    stamp, ended = 0.0, set()
+    for _ in range(40):
+        stamp += random.choice([0.1, 0, -0.2, 2, -30], p=[0.8, 0.05, 0.05, 0.07, 0.03])
+        count = random.integers(8)
+        corners = random.uniform(-20, 80, (count, 2))
+        boxes = np.hstack([corners, corners + random.uniform(-5, 90, (count, 2))])
+        found = Detections(
+            boxes, random.random(count), random.integers(2, size=count), random.random((count, 6))
+        )
+        tracks, states = tracker.update(found, stamp), tracker.states()
+
+        assert len(set(tracks.detection_indices)) == len(tracks)
+        assert np.array_equal(tracks.boxes, boxes[tracks.detection_indices])
+        assert set(states.ids[states.states == TrackState.TRACKED]) == set(tracks.ids)
+        assert len(set(states.ids) - ended) == len(states) and (states.ids > 0).all()
+        assert all(np.isfinite(column).all() for column in vars(states).values())
+        ended |= set(states.ids[states.states == TrackState.ENDED])
+
+
+def test_tracking_imports_neither_torch_nor_ros_nor_opencv(root):
+    code = (
+        "import sys; from hat_tracker_ros.tracking import Tracker; Tracker();"
+        "print(sorted({'torch', 'rclpy', 'cv2'} & set(sys.modules)))"
+    )
+    result = subprocess.run([sys.executable, "-c", code], cwd=root / "src", capture_output=True)
+    assert result.stdout == b"[]\n", result.stderr
