@@ -10,6 +10,7 @@ from hat_tracker_ros.config import Config
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.tracking import Detections, ScoreScale, Tracker, Tracks
 from hat_tracker_ros.tracking.boxes import Array
+from hat_tracker_ros.vision.class_names import confusable_class_ids
 from hat_tracker_ros.vision.detector import Detector
 from hat_tracker_ros.vision.embedder import Embedder
 
@@ -50,7 +51,10 @@ class Pipeline:
     def start_over(self) -> None:
         """Begin another recording with a new tracker. Without an ID source, IDs count from 1."""
         self.tracker = Tracker(
-            self._config.tracker, score_scale=self._scale, id_source=self._id_source
+            self._config.tracker,
+            score_scale=self._scale,
+            confusable_classes=confusable_class_ids(self.class_names),
+            id_source=self._id_source,
         )
 
     def process(

@@ -107,6 +107,17 @@ def test_a_person_never_inherits_a_chairs_id():
     assert (tracks.ids.tolist(), tracks.class_ids.tolist()) == ([2], [0])
 
 
+def test_confusable_classes_make_one_track_labelled_by_vote():
+    car, truck = 2, 7
+    tracker = Tracker(confusable_classes=[{car, truck}])
+    watch(tracker, people(0, class_ids=[car]))
+    flipped = watch(tracker, people(0, class_ids=[truck]), start=1, frames=2)
+    assert (flipped.ids.tolist(), flipped.class_ids.tolist()) == ([1], [car])
+    assert watch(tracker, people(0, 1, class_ids=[car, truck]), start=1.2).ids.tolist() == [1]
+    settled = watch(tracker, people(0, class_ids=[truck]), start=2.2, frames=12)
+    assert (settled.ids.tolist(), settled.class_ids.tolist()) == ([1], [truck])
+
+
 def test_camera_motion_carries_tracks_through_a_jerk():
     tracker = Tracker()
     watch(tracker, people(0, 120))

@@ -5,6 +5,7 @@ import numpy as np
 from hat_tracker_ros.config import TrackerConfig
 from hat_tracker_ros.tracking.assignment import assign, has_rivals
 from hat_tracker_ros.tracking.boxes import Array, iou, paired_iou
+from hat_tracker_ros.tracking.classes import ClassGroups
 from hat_tracker_ros.tracking.hat import HistoryAwareTransform
 from hat_tracker_ros.tracking.table import TrackTable
 from hat_tracker_ros.tracking.types import Detections
@@ -16,6 +17,7 @@ def associate(
     detections: Detections,
     confidence: Array,
     hat: HistoryAwareTransform,
+    classes: ClassGroups,
     config: TrackerConfig,
 ) -> tuple[Array, Array]:
     """Return the matched rows of the table and of the detections.
@@ -24,7 +26,7 @@ def associate(
     """
     margins = config.uncertainty_margin * errors[:, None, [0, 1, 0, 1]] * (-1, -1, 1, 1)
     overlap = paired_iou(table.predicted_boxes[:, None] + margins, detections.boxes + margins)
-    overlap *= table.class_ids[:, None] == detections.class_ids
+    overlap *= classes.compatible(table.class_ids, detections.class_ids)
     strong = confidence >= config.high_score
     rounds = (
         (table.confirmed, strong, config.high_min_iou),
@@ -56,7 +58,11 @@ def _add_appearance(
 
 
 def choose_births(
-    detections: Detections, confidence: Array, matched: Array, config: TrackerConfig
+    detections: Detections,
+    confidence: Array,
+    matched: Array,
+    classes: ClassGroups,
+    config: TrackerConfig,
 ) -> Array:
     """Return the unmatched detections that start tracks: strong ones that double no other."""
     is_candidate = confidence >= config.birth_score
@@ -65,7 +71,7 @@ def choose_births(
     if not len(candidates):
         return candidates
     doubles = iou(detections.boxes[candidates], detections.boxes) > config.duplicate_iou
-    doubles &= detections.class_ids[candidates, None] == detections.class_ids
+    doubles &= classes.compatible(detections.class_ids[candidates], detections.class_ids)
     taken = np.zeros(len(detections), bool)
     taken[matched] = True
     for row in np.argsort(-detections.scores[candidates], kind="stable"):

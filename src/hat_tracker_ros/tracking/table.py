@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hat_tracker_ros.tracking.boxes import Array, centres
+from hat_tracker_ros.tracking.classes import vote
 from hat_tracker_ros.tracking.types import Detections
 
 VELOCITY_WINDOW = 0.5  # seconds
@@ -16,6 +17,7 @@ class TrackTable:
     confirmed: Array
     visible: Array  # seen in the latest frame
     class_ids: Array
+    class_leads: Array  # the votes by which each label leads
     scores: Array
     first_seen: Array
     boxes: Array  # tracks x history x 4, newest first; a short history repeats its oldest
@@ -30,6 +32,7 @@ class TrackTable:
             confirmed=np.zeros(count, bool),
             visible=np.ones(count, bool),
             class_ids=detections.class_ids[rows],
+            class_leads=np.ones(count, int),
             scores=detections.scores[rows],
             first_seen=np.full(count, stamp),
             boxes=np.repeat(detections.boxes[rows, None], history, axis=1),
@@ -51,12 +54,15 @@ class TrackTable:
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         return TrackTable(*map(np.concatenate, pairs))
 
-    def observe(self, rows: Array, boxes: Array, scores: Array, stamp: float) -> None:
+    def observe(self, rows: Array, seen: Detections, stamp: float) -> None:
         """Record this frame's sightings; every other track becomes unseen."""
         self.visible[:] = False
         self.visible[rows] = True
-        self.scores[rows] = scores
-        for history, newest in ((self.boxes, boxes), (self.stamps, stamp)):
+        self.scores[rows] = seen.scores
+        self.class_ids[rows], self.class_leads[rows] = vote(
+            self.class_ids[rows], self.class_leads[rows], seen.class_ids
+        )
+        for history, newest in ((self.boxes, seen.boxes), (self.stamps, stamp)):
             history[rows, 1:] = history[rows, :-1]
             history[rows, 0] = newest
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from hat_tracker_ros.config import TrackerConfig
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.tracking.association import associate, choose_births
 from hat_tracker_ros.tracking.boxes import Array, sizes, warp
+from hat_tracker_ros.tracking.classes import ClassGroups
 from hat_tracker_ros.tracking.hat import HistoryAwareTransform
 from hat_tracker_ros.tracking.motion import MotionModel
 from hat_tracker_ros.tracking.score_scale import ScoreScale
@@ -27,8 +28,9 @@ LARGEST_COORDINATE = 1e7
 class Tracker:
     """Gives lasting IDs to detections.
 
-    `score_scale` maps the detector's scores onto the scale of the config's thresholds. Trackers
-    that share an `id_source`, such as one `itertools.count(1)`, never give out the same ID.
+    `score_scale` maps the detector's scores onto the scale of the config's thresholds. A track
+    keeps to its class, or to its set among `confusable_classes`, where its label goes by vote.
+    Trackers that share an `id_source`, such as one `itertools.count(1)`, never give the same ID.
     """
 
     def __init__(
@@ -36,10 +38,12 @@ class Tracker:
         config: TrackerConfig | None = None,
         *,
         score_scale: ScoreScale | None = None,
+        confusable_classes: Iterable[Collection[int]] = (),
         id_source: Iterator[int] | None = None,
     ) -> None:
         self._config = config = config or TrackerConfig()
         self._score_scale = score_scale or ScoreScale()
+        self._classes = ClassGroups(confusable_classes)
         self._id_source = id_source or itertools.count(1)
         self._motion = MotionModel()
         self._hat = HistoryAwareTransform(
@@ -63,12 +67,12 @@ class Tracker:
         errors = self._predict(stamp, affine)
 
         rows, matched = associate(
-            self._table, errors, detections, confidence, self._hat, self._config
+            self._table, errors, detections, confidence, self._hat, self._classes, self._config
         )
-        self._table.observe(rows, detections.boxes[matched], detections.scores[matched], stamp)
+        self._table.observe(rows, detections[matched], stamp)
         self._confirm(rows)
 
-        births = choose_births(detections, confidence, matched, self._config)
+        births = choose_births(detections, confidence, matched, self._classes, self._config)
         born_rows = self._start(detections, births, stamp)
         if is_first_frame:
             self._confirm(born_rows)
@@ -84,7 +88,7 @@ class Tracker:
             ids[order],
             detections.boxes[matched],
             detections.scores[matched],
-            detections.class_ids[matched],
+            self._table.class_ids[rows[order]],
             input_rows[matched],
         )
 

@@ -15,6 +15,8 @@ COCO = (  # noqa: SIM905
     "potted plant,bed,dining table,toilet,tv,laptop,mouse,remote,keyboard,cell phone,microwave,"
     "oven,toaster,sink,refrigerator,book,clock,vase,scissors,teddy bear,hair drier,toothbrush"
 ).split(",")
+# Detectors give one object these labels in turn, or two of them at once.
+_CONFUSABLE = (("car", "truck", "bus"), ("bicycle", "motorcycle"), ("backpack", "handbag"))
 
 
 def class_names(metadata: dict[str, str], count: int) -> list[str]:
@@ -42,3 +44,7 @@ def chosen_class_ids(wanted: tuple[str, ...], names: list[str]) -> list[int]:
 
 def _plain(name: str) -> str:
     return name.strip().lower().replace("_", " ")
+
+
+def confusable_class_ids(names: list[str]) -> list[set[int]]:
+    return [{index for index, name in enumerate(names) if name in group} for group in _CONFUSABLE]
