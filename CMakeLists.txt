@@ -28,6 +28,7 @@ endif()
 
 function(install_module_as_program module name destination)
   set(program "${CMAKE_CURRENT_BINARY_DIR}/programs/${name}")
+  # The template is executable because --symlink-install links to this copy, mode and all.
   configure_file(scripts/support/program.sh.in "${program}" @ONLY)
   install(PROGRAMS "${program}" DESTINATION ${destination})
 endfunction()
