@@ -1,11 +1,11 @@
-"""HOTA on the reporting splits, at the default settings.
+"""Accuracy with images, at the default settings.
 
 Usage: python benchmarks/accuracy.py [KEY=VALUE]...
 """
 
 import sys
 
-from common import DATA, OSNET, PEOPLE, YOLOX_NANO, print_heading, print_row, score
+from common import DATA, PEOPLE, YOLOX_NANO, print_heading, print_row, score
 from hat_tracker_ros.config_file import load_config
 from hat_tracker_ros.offline.motchallenge import find_sequences
 from hat_tracker_ros.offline.sources import Selection
@@ -26,7 +26,6 @@ def heading(name: str) -> None:
 def main() -> None:
     pets, campus, stadtmitte = find_sequences(DATA / "mot15")
     mot17 = find_sequences(DATA / "mot17")
-    dance = find_sequences(DATA / "dancetrack-val")[1::2]
     nano = [f"detector.model={YOLOX_NANO}"]
 
     heading("from pixels")
@@ -40,20 +39,9 @@ def main() -> None:
         selection = Selection(stride, detections=True)
         for name, settings in (
             ("defaults", []),
-            ("OSNet", [f"embedder.model={OSNET}"]),
-            ("raw cosine", ["tracker.hat_alpha=0"]),
             ("no appearance", ["embedder.model=none"]),
         ):
             report(f"stride {stride}, {name}", videos, selection, settings)
-
-    heading("boxes only")
-    for name, sequences, second_half, strides in (
-        ("dancetrack-val, even half", dance, False, (1, 4)),
-        ("mot17, second halves", mot17, True, (1, 6)),
-    ):
-        for stride in strides:
-            selection = Selection(stride, second_half, detections=True, images=False)
-            report(f"{name}, stride {stride}", sequences, selection)
 
 
 if __name__ == "__main__":

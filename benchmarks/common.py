@@ -2,12 +2,13 @@
 
 import os
 import platform
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 from hat_tracker_ros.offline.evaluation import COMBINED, evaluate
-from hat_tracker_ros.offline.motchallenge import Sequence, format_rows, read_rows
+from hat_tracker_ros.offline.motchallenge import Sequence, find_sequences, format_rows, read_rows
 from hat_tracker_ros.offline.sources import Selection, open_sequence
 from hat_tracker_ros.pipeline import Pipeline
 
@@ -19,6 +20,20 @@ PEOPLE = "detector.classes=[person]"
 
 if not DATA.is_dir():
     sys.exit(f"{DATA} is missing: set HAT_TRACKER_DATA (docs/benchmarks.md)")
+
+
+def boxes_only_splits() -> dict[str, tuple[list[Sequence], Selection]]:
+    """The reporting splits."""
+    dance, mot17 = find_sequences(DATA / "dancetrack-val")[1::2], find_sequences(DATA / "mot17")
+    return {
+        name: (sequences, Selection(stride, sequences is mot17, detections=True, images=False))
+        for name, sequences, stride in (
+            ("dance", dance, 1),
+            ("dance, stride 4", dance, 4),
+            ("mot17", mot17, 1),
+            ("mot17, stride 6", mot17, 6),
+        )
+    }
 
 
 def score(pipeline: Pipeline, sequences: list[Sequence], selection: Selection) -> dict[str, float]:
@@ -34,6 +49,18 @@ def score(pipeline: Pipeline, sequences: list[Sequence], selection: Selection) -
             frames = selection.frame_numbers(sequence.length)
             runs[sequence.name] = (read_rows(Path(results.name)), sequence.labels(), frames)
     return evaluate(runs)[COMBINED]
+
+
+def run_peer(python: str, script: str, *arguments: object) -> str:
+    """Run a script in the peers' environment, with no network, since their libraries call home."""
+    command = ["unshare", "--map-root-user", "--net", python, "-I", Path(__file__).parent / script]
+    offline = {"HF_HUB_OFFLINE": "1", "YOLO_OFFLINE": "1", "ORT_DISABLE_TELEMETRY": "1"}
+    result = subprocess.run(
+        [*command, *arguments], env=os.environ | offline, capture_output=True, text=True
+    )
+    if result.returncode:
+        sys.exit(result.stderr)
+    return result.stdout
 
 
 def print_row(*cells: object) -> None:

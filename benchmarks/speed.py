@@ -6,7 +6,6 @@ command's own figure includes its first frame.
 """
 
 import json
-import os
 import re
 import subprocess
 import sys
@@ -16,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from common import DATA, OSNET, PEOPLE, machine, print_heading, print_row
+from common import DATA, OSNET, PEOPLE, machine, print_heading, print_row, run_peer
 from hat_tracker_ros.config import DetectorConfig
 from hat_tracker_ros.config_file import load_config
 from hat_tracker_ros.offline.evaluation import COMBINED, evaluate
@@ -44,12 +43,8 @@ def time_peer(sequence: Sequence, selection: Selection, out: Path) -> list[float
         "last": numbers[-1],
         "out": str(out),
     }
-    script = Path(__file__).with_name("peer_pipeline.py")
-    # In a network namespace of its own, since the peer's libraries call home.
-    command = ["unshare", "--map-root-user", "--net", sys.argv[1], "-I", script, json.dumps(job)]
-    offline = {**os.environ, "HF_HUB_OFFLINE": "1", "ORT_DISABLE_TELEMETRY": "1"}
-    result = subprocess.run(command, env=offline, stdout=subprocess.PIPE, check=True)
-    return json.loads(result.stdout.splitlines()[-1])[1:]
+    output = run_peer(sys.argv[1], "peer_pipeline.py", json.dumps(job))
+    return json.loads(output.splitlines()[-1])[1:]
 
 
 def time_library(pipeline: Pipeline, sequence: Sequence, selection: Selection, out: Path):

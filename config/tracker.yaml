@@ -27,30 +27,42 @@
       cache_dir: ""
 
     tracker:
+      # TrackSSM's and the link scorer's weights: `default` (non-commercial data), `synthetic` (free
+      # of those terms), or a file from `hat-tracker train`.
+      weights: "default"
+      # `learned` matches by the link scorer; `bytessm` by overlap, as the TrackSSM paper does.
+      association: "learned"
+      # `learned`: the least chance of being the same object that makes a match; weak detections
+      # need more. Higher gives fewer swaps and more broken tracks.
+      min_link_chance: 0.1
+      # A newcomer this likely to be a real, new object gets its ID at once, and others at the
+      # second sighting. 1 makes all wait.
+      instant_id_chance: 0.7
       # Detections below this are ignored.
       low_score: 0.1
-      # Detections from here up match first, with appearance, and can bring back a lost track.
-      # Weaker ones only continue a track.
+      # Detections from here up are embedded and compared by appearance. With `bytessm` they also
+      # match first, and only they can bring back a lost track.
       high_score: 0.6
       # The score that starts a track. Higher gives fewer false tracks, and misses faint objects.
       birth_score: 0.6
-      # Overlap with the prediction that a strong detection needs. Higher breaks the tracks of fast
-      # objects.
+      # `bytessm`: overlap with the prediction that a strong detection needs. Higher breaks the
+      # tracks of fast objects.
       high_min_iou: 0.2
-      # The same for a weak detection.
+      # `bytessm`: the same for a weak detection.
       low_min_iou: 0.5
-      # The same for the second sighting, which gives the ID.
+      # `bytessm`: the same for a second sighting.
       confirm_min_iou: 0.2
       # No track starts on a box that overlaps a tracked or better box of its class by more than
       # this.
       duplicate_iou: 0.6
-      # Boxes are widened by this many of TrackSSM's expected errors before overlap is measured.
-      # Higher follows faster objects, and confuses neighbours more.
+      # `bytessm`: boxes are widened by this many of TrackSSM's expected errors before overlap is
+      # measured. Higher follows faster objects, and confuses neighbours more.
       uncertainty_margin: 2.0
       # How long an unseen track is kept. Longer bridges more occlusions, and hands more IDs to
       # strangers.
-      max_lost_seconds: 1.5
-      # Weight of HAT's similarity, beside 1 for overlap, in choosing between rival matches.
+      max_lost_seconds: 2.5
+      # Weight of HAT's similarity in choosing between rival matches. Higher trusts looks over
+      # motion.
       appearance_weight: 1.0
       # HAT's T: embeddings kept for each track.
       hat_history: 60

@@ -1,5 +1,7 @@
 """Fails when tracking quality falls below a committed figure."""
 
+import json
+
 import pytest
 
 from hat_tracker_ros.cli.main import main
@@ -19,3 +21,23 @@ def test_hota_from_pixels(name, detector, least, shared, tmp_path, request):
     assert main(["track", str(sequence.folder), "--out", str(out), *options]) == 0
     run = (read_rows(out), sequence.labels(), range(1, sequence.length + 1))
     assert evaluate({name: run})[name]["HOTA"] >= least
+
+
+@pytest.mark.parametrize(
+    ("name", "choice", "settings", "least"),
+    [
+        ("dancetrack-val/dancetrack0005", ["--stride=4"], [], 0),
+        ("dancetrack-val/dancetrack0018", [], [], 0),
+        ("mot17/MOT17-10", ["--second-half"], [], 0),
+        ("mot17/MOT17-13", ["--second-half", "--stride=6"], [], 0),
+        ("mot17/MOT17-10", ["--second-half"], ["--set=tracker.weights=synthetic"], 0),
+        ("mot17/MOT17-10", ["--second-half"], ["--config={root}/config/bytessm.yaml"], 0),
+    ],
+)
+def test_hota_from_boxes(name, choice, settings, least, shared, root, tmp_path, capsys):
+    sequence, out = str(shared / "data" / name), str(tmp_path / "r.txt")
+    settings = [setting.format(root=root) for setting in settings]
+    main(["track", sequence, "--detections", "--no-images", "--out", out, *choice, *settings])
+    capsys.readouterr()
+    main(["eval", out, sequence, "--json", *choice])
+    assert json.loads(capsys.readouterr().out)["COMBINED"]["HOTA"] >= least

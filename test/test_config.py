@@ -85,3 +85,13 @@ def test_bad_files_are_named(text, message, tmp_path):
 
 def test_the_shipped_file_holds_the_defaults(root):
     assert load_config(root / "config" / "tracker.yaml") == Config()
+
+
+def test_the_papers_presets_differ_by_appearance_alone(root):
+    plain, with_hat = (
+        load_config(root / "config" / f"{n}.yaml") for n in ("bytessm", "bytessm_hat")
+    )
+    assert plain.tracker.association == "bytessm"
+    assert with_hat.embedder == Config().embedder
+    assert with_hat.tracker.appearance_weight > 0
+    assert with_hat.tracker.model_copy(update={"appearance_weight": 0}) == plain.tracker

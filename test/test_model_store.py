@@ -5,7 +5,7 @@ import pytest
 from hat_tracker_ros.config import EmbedderConfig, InferenceConfig
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.inference.store import open_model
-from hat_tracker_ros.tracking.motion import SHIPPED_WEIGHTS
+from hat_tracker_ros.tracking.network import SHIPPED_WEIGHTS
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +25,7 @@ def test_a_folder_is_exported_once_and_again_if_the_cache_is_spoilt(model_folder
     whole, written = cached.read_bytes(), cached.stat().st_mtime_ns
     assert open_folder().input_shapes == [(-1, 3, 128, 64)]
     assert cached.stat().st_mtime_ns == written
-    for spoilt in (whole[: len(whole) // 2], SHIPPED_WEIGHTS.read_bytes()):
+    for spoilt in (whole[: len(whole) // 2], SHIPPED_WEIGHTS["default"].read_bytes()):
         cached.write_bytes(spoilt)
         open_folder()
         assert cached.read_bytes() == whole

@@ -89,6 +89,30 @@ class InferenceConfig(Section):
 
 
 class TrackerConfig(Section):
+    weights: str = Field(
+        default="default",
+        description="TrackSSM's and the link scorer's weights: `default` (non-commercial data), "
+        "`synthetic` (free of those terms), or a file from `hat-tracker train`.",
+    )
+    association: Literal["learned", "bytessm"] = Field(
+        default="learned",
+        description="`learned` matches by the link scorer; `bytessm` by overlap, as the TrackSSM "
+        "paper does.",
+    )
+    min_link_chance: float = Field(
+        default=0.1,
+        ge=0.001,
+        le=0.999,
+        description="`learned`: the least chance of being the same object that makes a match; weak "
+        "detections need more. Higher gives fewer swaps and more broken tracks.",
+    )
+    instant_id_chance: float = Field(
+        default=0.7,
+        ge=0,
+        le=1,
+        description="A newcomer this likely to be a real, new object gets its ID at once, and "
+        "others at the second sighting. 1 makes all wait.",
+    )
     low_score: float = Field(
         default=0.1, ge=0, le=1, description="Detections below this are ignored."
     )
@@ -96,8 +120,8 @@ class TrackerConfig(Section):
         default=0.6,
         ge=0,
         le=1,
-        description="Detections from here up match first, with appearance, and can bring back "
-        "a lost track. Weaker ones only continue a track.",
+        description="Detections from here up are embedded and compared by appearance. With "
+        "`bytessm` they also match first, and only they can bring back a lost track.",
     )
     birth_score: float = Field(
         default=0.6,
@@ -110,14 +134,14 @@ class TrackerConfig(Section):
         default=0.2,
         ge=0,
         le=1,
-        description="Overlap with the prediction that a strong detection needs. Higher breaks "
-        "the tracks of fast objects.",
+        description="`bytessm`: overlap with the prediction that a strong detection needs. "
+        "Higher breaks the tracks of fast objects.",
     )
     low_min_iou: float = Field(
-        default=0.5, ge=0, le=1, description="The same for a weak detection."
+        default=0.5, ge=0, le=1, description="`bytessm`: the same for a weak detection."
     )
     confirm_min_iou: float = Field(
-        default=0.2, ge=0, le=1, description="The same for the second sighting, which gives the ID."
+        default=0.2, ge=0, le=1, description="`bytessm`: the same for a second sighting."
     )
     duplicate_iou: float = Field(
         default=0.6,
@@ -130,11 +154,11 @@ class TrackerConfig(Section):
         default=2.0,
         ge=0,
         le=10,
-        description="Boxes are widened by this many of TrackSSM's expected errors before overlap "
-        "is measured. Higher follows faster objects, and confuses neighbours more.",
+        description="`bytessm`: boxes are widened by this many of TrackSSM's expected errors "
+        "before overlap is measured. Higher follows faster objects, and confuses neighbours more.",
     )
     max_lost_seconds: float = Field(
-        default=1.5,
+        default=2.5,
         ge=0,
         le=600,
         description="How long an unseen track is kept. Longer bridges more occlusions, and "
@@ -144,8 +168,8 @@ class TrackerConfig(Section):
         default=1.0,
         ge=0,
         le=10,
-        description="Weight of HAT's similarity, beside 1 for overlap, in choosing between "
-        "rival matches.",
+        description="Weight of HAT's similarity in choosing between rival matches. Higher trusts "
+        "looks over motion.",
     )
     hat_history: int = Field(
         default=60, ge=2, le=1000, description="HAT's T: embeddings kept for each track."

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.tracking import Detections, ScoreScale, Tracker, TrackerConfig, TrackState
+from hat_tracker_ros.tracking.network import ExportedNetwork
 
 NOTHING = Detections([], [])
 
@@ -25,9 +26,12 @@ def watch(tracker, detections, start=0.0, frames=10, rate=10):
 
 
 @pytest.mark.parametrize("rate", [2, 5, 15, 60])
-@pytest.mark.parametrize("epoch", [0, 1.8e9])
-def test_walkers_keep_their_ids_at_any_rate(rate, epoch):
-    tracker = Tracker()
+@pytest.mark.parametrize(
+    ("epoch", "settings"),
+    [(0, {}), (1.8e9, {}), (0, {"weights": "synthetic"}), (0, {"association": "bytessm"})],
+)
+def test_walkers_keep_their_ids_at_any_rate(rate, epoch, settings):
+    tracker = Tracker(TrackerConfig(**settings))
     for frame in range(4 * rate):
         time = frame / rate
         tracks = tracker.update(people(60 * time, 900 - 60 * time), epoch + time)
@@ -42,15 +46,45 @@ def test_prediction_follows_uneven_stamps_and_bridges_a_gap():
     for stamp in [*stamps, stamps[-1] + 0.8]:
         tracks = tracker.update(people(100 * stamp), stamp)
         assert tracks.ids.tolist() == [1]
-    assert tracker.states().predicted_boxes[0, 0] == pytest.approx(100 * stamp, abs=20)
+    assert tracker.states().predicted_boxes[0, 0] == pytest.approx(100 * stamp, abs=25)
+
+
+@pytest.mark.parametrize("scale", [1 / 640, 1, 20])
+@pytest.mark.parametrize("score", [0.65, 1.0])
+def test_a_crowd_is_tracked_in_any_units_and_with_constant_scores(scale, score):
+    random, tracker = np.random.default_rng(0), Tracker()
+    places = np.mgrid[0:20, 0:10].reshape(2, -1).T * [45.0, 70.0]
+    speeds = random.normal(0, 8, places.shape)
+    for frame in range(15):
+        corners = places + speeds * frame / 10 + random.normal(0, 0.5, places.shape)
+        boxes = np.hstack([corners, corners + np.array([30, 80])]) * scale
+        tracks = tracker.update(Detections(boxes, np.full(200, score)), frame / 10)
+        assert tracks.ids.tolist() == (tracks.detection_indices + 1).tolist() == [*range(1, 201)]
+
+
+def test_only_a_few_near_pairs_are_scored():
+    class Counting(ExportedNetwork):
+        def judge(self, scene):
+            self.pairs = len(scene.pair_tracks)
+            return super().judge(scene)
+
+    network = Counting("default")
+    watch(Tracker(network=network), people(*np.arange(300) ** 1.01 * 30), frames=3)
+    assert 300 <= network.pairs <= 300 * 6
 
 
 def test_a_detector_slower_than_the_memory_still_tracks():
     assert watch(Tracker(), people(0), rate=0.3).ids.tolist() == [1]
 
 
-def test_a_newcomer_gets_an_id_at_the_second_sighting_and_a_flicker_never():
+def test_a_clear_newcomer_gets_an_id_at_once():
     tracker = Tracker()
+    watch(tracker, people(0))
+    assert tracker.update(people(0, 600), 1.0).ids.tolist() == [1, 2]
+
+
+def test_a_doubtful_newcomer_gets_an_id_at_the_second_sighting_and_a_flicker_never():
+    tracker = Tracker(TrackerConfig(instant_id_chance=1))
     watch(tracker, people(0))
     assert tracker.update(people(0, 300, 600), 1.0).ids.tolist() == [1]
     assert tracker.states().ids.tolist() == [1]
@@ -127,7 +161,8 @@ def test_camera_motion_carries_tracks_through_a_jerk():
 
 @pytest.mark.parametrize("count", [2, 3])
 @pytest.mark.parametrize("use_appearance", [True, False])
-def test_appearance_decides_who_swapped_places_unseen(count, use_appearance):
+@pytest.mark.parametrize("association", ["learned", "bytessm"])
+def test_appearance_decides_where_motion_cannot(count, use_appearance, association):
     random = np.random.default_rng(0)
     looks = 1 + 0.3 * random.normal(size=(count, 64))
 
@@ -135,12 +170,16 @@ def test_appearance_decides_who_swapped_places_unseen(count, use_appearance):
         embeddings = looks + 0.1 * random.normal(size=looks.shape) if use_appearance else None
         return people(*lefts[:count], embeddings=embeddings)
 
-    tracker = Tracker()
-    for frame in range(20):
-        tracker.update(scene(0, 25, 600), frame / 10)
-    tracker.update(NOTHING, 2.0)
-    tracks = tracker.update(scene(22, 3, 600), 2.9)
-    assert tracks.detection_indices[:2].tolist() == ([0, 1] if use_appearance else [1, 0])
+    def first_tracks_detection(*lefts):
+        tracker = Tracker(TrackerConfig(association=association))
+        for frame in range(20):
+            tracker.update(scene(0, 25, 600), frame / 10)
+        tracker.update(NOTHING, 2.0)
+        return tracker.update(scene(*lefts), 2.9).detection_indices[0]
+
+    # The same two boxes, with the people in them either way round.
+    chosen = [first_tracks_detection(16, 9, 600), first_tracks_detection(9, 16, 600)]
+    assert chosen == ([0, 0] if use_appearance else [1, 0])
 
 
 def test_bad_rows_are_skipped_and_bad_embeddings_match_on_motion():

@@ -38,8 +38,7 @@ def build_parser() -> argparse.ArgumentParser:
         help=".txt for MOTChallenge rows, .mp4 for an annotated video, or a folder for one "
         "<sequence>.txt each; may be repeated",
     )
-    track.add_argument("--stride", type=int, default=1, metavar="N", help="take every Nth frame")
-    track.add_argument("--second-half", action="store_true", help="skip the first half")
+    _add_frame_choice(track)
     track.add_argument(
         "--detections", action="store_true", help="read det/det.txt in place of running a detector"
     )
@@ -47,10 +46,33 @@ def build_parser() -> argparse.ArgumentParser:
         "--no-images", action="store_true", help="with --detections: track on boxes alone"
     )
 
+    score = commands.add_parser("eval", help="score results against labels")
+    score.add_argument("results", type=Path, help="a .txt file, or a folder of <sequence>.txt")
+    score.add_argument(
+        "ground_truth", type=Path, help="a gt.txt, a MOTChallenge sequence or a folder of sequences"
+    )
+    score.add_argument("--json", action="store_true", help="print JSON in place of a table")
+    _add_frame_choice(score)
+
+    train = commands.add_parser("train", help="train TrackSSM and the link scorer")
+    data = train.add_mutually_exclusive_group(required=True)
+    data.add_argument("data", type=Path, nargs="?", help="MOTChallenge sequences with gt/gt.txt")
+    data.add_argument("--synthetic", action="store_true", help="train on invented scenes alone")
+    train.add_argument("--out", type=Path, required=True, metavar="FILE.onnx")
+    train.add_argument(
+        "--rounds", type=int, default=30, help="about a minute each (default: %(default)s)"
+    )
+    train.add_argument("--seed", type=int, default=0)
+
     commands.add_parser(
         "prepare", parents=[settings], help="download and export the models, for use offline"
     )
     return parser
+
+
+def _add_frame_choice(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--stride", type=int, default=1, metavar="N", help="take every Nth frame")
+    parser.add_argument("--second-half", action="store_true", help="skip the first half")
 
 
 def main(argv: list[str] | None = None) -> int:

@@ -15,8 +15,6 @@ from hat_tracker_ros.pipeline import Pipeline
 
 
 def run(arguments: Namespace) -> None:
-    if arguments.stride < 1:
-        raise InputError(f"--stride must be at least 1, got {arguments.stride}")
     if arguments.no_images and not arguments.detections:
         raise InputError("--no-images needs --detections")
     config = load_config(arguments.config, arguments.set)

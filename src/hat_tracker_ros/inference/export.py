@@ -63,7 +63,7 @@ def export_detector(folder: Path, path: Path, metadata: dict[str, str]) -> None:
         DetrOutputs(model),
         {"images": torch.zeros(1, 3, 256, 320)},
         ["logits", "boxes"],
-        free_axes={2: "height", 3: "width"},
+        free_axes=[{2: "height", 3: "width"}],
         metadata={**metadata, "layout": "detr", "names": repr(config.id2label)},
         path=path,
     )
@@ -79,7 +79,7 @@ def export_embedder(folder: Path, path: Path, metadata: dict[str, str]) -> None:
         StripedFeatures(backbone),
         {"images": torch.zeros(2, 3, *CROP_SHAPE)},
         ["embeddings"],
-        free_axes={0: "crops"},
+        free_axes=[{0: "crops"}],
         metadata=metadata,
         path=path,
     )

@@ -14,11 +14,11 @@ def save_onnx(
     model: torch.nn.Module,
     inputs: dict[str, torch.Tensor],
     outputs: list[str],
-    free_axes: dict[int, str],
+    free_axes: list[dict[int, str]],
     metadata: dict[str, str],
     path: Path,
 ) -> None:
-    """Trace `model`. `free_axes` names the axes of every input that may vary at run time."""
+    """Trace `model`. `free_axes` names the axes of each input that may vary at run time."""
     traced = io.BytesIO()
     with warnings.catch_warnings(), torch.no_grad():
         warnings.simplefilter("ignore")
@@ -31,7 +31,7 @@ def save_onnx(
             opset_version=OPSET,
             input_names=list(inputs),
             output_names=outputs,
-            dynamic_axes=dict.fromkeys(inputs, free_axes),
+            dynamic_axes=dict(zip(inputs, free_axes, strict=True)),
         )
     graph = onnx.load_from_string(traced.getvalue())
     onnx.helper.set_model_props(graph, metadata)

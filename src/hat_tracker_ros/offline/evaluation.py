@@ -1,21 +1,19 @@
 """Scoring results against labels, with the metrics of the `trackeval` package."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
 from trackeval.metrics import CLEAR, HOTA, Identity
 
-from hat_tracker_ros.offline.motchallenge import Rows
+from hat_tracker_ros.offline.motchallenge import DISTRACTOR_CLASSES, Rows
 from hat_tracker_ros.tracking.assignment import assign
 from hat_tracker_ros.tracking.boxes import iou
 
 COMBINED = "COMBINED"
-# MOT17's person on a vehicle, static person, distractor and reflection: neither hit nor miss.
-_DISTRACTOR_CLASSES = (2, 7, 8, 12)
 
 
-def evaluate(runs: Mapping[str, tuple[Rows, Rows, range]]) -> dict[str, dict[str, float]]:
+def evaluate(runs: Mapping[str, tuple[Rows, Rows, Collection[int]]]) -> dict[str, dict[str, float]]:
     """Score each name's (results, labels, frame numbers), and all of them as `COMBINED`."""
     quiet = {"PRINT_CONFIG": False}
     scores: dict[str, dict[str, Any]] = {name: {} for name in (*runs, COMBINED)}
@@ -26,7 +24,8 @@ def evaluate(runs: Mapping[str, tuple[Rows, Rows, range]]) -> dict[str, dict[str
             scores[name].update(result)
     percentages = ("HOTA", "DetA", "AssA", "IDF1", "MOTA")
     return {
-        name: {key: 100 * float(np.mean(row[key])) for key in percentages} | {"IDSW": row["IDSW"]}
+        name: {key: 100 * float(np.mean(row[key])) for key in percentages}
+        | {"IDSW": int(row["IDSW"])}
         for name, row in scores.items()
     }
 
@@ -35,11 +34,11 @@ def without_distractors(results: Rows, labels: Rows) -> Rows:
     """Drop one frame's results that match a distractor."""
     overlap = iou(labels.boxes, results.boxes)
     rows, columns = assign(overlap * (overlap >= 0.5))
-    ignored = columns[np.isin(labels.classes[rows], _DISTRACTOR_CLASSES)]
+    ignored = columns[np.isin(labels.classes[rows], DISTRACTOR_CLASSES)]
     return results[np.setdiff1d(np.arange(len(results)), ignored)]
 
 
-def _prepare(results: Rows, labels: Rows, frames: range) -> dict[str, Any]:
+def _prepare(results: Rows, labels: Rows, frames: Collection[int]) -> dict[str, Any]:
     labelled, tracked = labels.by_frame(), results.by_frame()
     sides = {
         "gt": [labelled[frame].scored_labels() for frame in frames],

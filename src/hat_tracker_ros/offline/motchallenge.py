@@ -16,6 +16,8 @@ from hat_tracker_ros.tracking import Tracks
 from hat_tracker_ros.tracking.boxes import Array
 
 COLUMNS = "frame, id, left, top, width, height, score"
+# MOT17's person on a vehicle, static person, distractor and reflection: neither hit nor miss.
+DISTRACTOR_CLASSES = (2, 7, 8, 12)
 _LEADING_HEADINGS = ("frame", "id", "left|x", "top|y", "w", "h")
 
 

@@ -24,6 +24,10 @@ class Selection:
     detections: bool = False
     images: bool = True
 
+    def __post_init__(self) -> None:
+        if self.stride < 1:
+            raise InputError(f"--stride must be at least 1, got {self.stride}")
+
     def frame_numbers(self, length: int) -> range:
         return range(second_half_start(length) if self.second_half else 1, length + 1, self.stride)
 

@@ -1,60 +1,40 @@
-"""ByteSSM's three rounds of matching, with HAT's similarity deciding between rivals."""
+"""Which detection continues which track, and which starts one."""
+
+from collections.abc import Callable
 
 import numpy as np
+from scipy.special import logit
 
 from hat_tracker_ros.config import TrackerConfig
-from hat_tracker_ros.tracking.assignment import assign, has_rivals
-from hat_tracker_ros.tracking.boxes import Array, iou, paired_iou
+from hat_tracker_ros.tracking.assignment import assign
+from hat_tracker_ros.tracking.boxes import Array, iou
 from hat_tracker_ros.tracking.classes import ClassGroups
-from hat_tracker_ros.tracking.hat import HistoryAwareTransform
+from hat_tracker_ros.tracking.scene import Scene
 from hat_tracker_ros.tracking.table import TrackTable
 from hat_tracker_ros.tracking.types import Detections
 
+LOGITS_PER_SIMILARITY = 8.0
+# A weak detection that is linked is also published, so it needs better odds than a sure one.
+LOGITS_PER_DOUBT = 2.0
+# A newcomer may be a known object's double, so it yields to a confirmed track.
+NEWCOMER_SHARE = 0.3
 
-def associate(
+
+def match_by_links(
     table: TrackTable,
-    errors: Array,
-    detections: Detections,
-    confidence: Array,
-    hat: HistoryAwareTransform,
-    classes: ClassGroups,
+    scene: Scene,
+    link_logits: Array,
+    add_appearance: Callable[[Array, float], None],
     config: TrackerConfig,
 ) -> tuple[Array, Array]:
-    """Return the matched rows of the table and of the detections.
-
-    `errors` are TrackSSM's expected errors, and `confidence` the scores on the common scale.
-    """
-    margins = config.uncertainty_margin * errors[:, None, [0, 1, 0, 1]] * (-1, -1, 1, 1)
-    overlap = paired_iou(table.predicted_boxes[:, None] + margins, detections.boxes + margins)
-    overlap *= classes.compatible(table.class_ids, detections.class_ids)
-    strong = confidence >= config.high_score
-    rounds = (
-        (table.confirmed, strong, config.high_min_iou),
-        (table.confirmed & table.visible, ~strong, config.low_min_iou),
-        (~table.confirmed, strong | (confidence >= config.birth_score), config.confirm_min_iou),
-    )
-    free = np.ones(overlap.shape, bool)
-    matches = []
-    for index, (tracks, candidates, min_iou) in enumerate(rounds):
-        gain = (overlap - min_iou) * (free & tracks[:, None] & candidates)
-        if index == 0 and detections.embeddings is not None and config.appearance_weight:
-            _add_appearance(gain, table.ids, detections.embeddings, hat, config.appearance_weight)
-        rows, columns = assign(gain)
-        free[rows] = False
-        free[:, columns] = False
-        matches.append((rows, columns))
-    rows, columns = map(np.concatenate, zip(*matches, strict=True))
-    return rows, columns
-
-
-def _add_appearance(
-    gain: Array, ids: Array, embeddings: Array, hat: HistoryAwareTransform, weight: float
-) -> None:
-    allowed = gain > 0
-    # Appearance ranks allowed pairs and vetoes none, so without rivals it changes nothing.
-    if has_rivals(allowed):
-        similarity = hat.similarity(embeddings, ids.tolist()).T
-        gain[allowed] += weight * np.maximum(similarity[allowed], 0)
+    """One assignment on the link scorer's log odds. Returns rows of tracks and of detections."""
+    gain = np.zeros((len(table), len(scene.boxes)))
+    doubt = 1 - scene.traits[scene.pair_detections, 0]
+    needed = logit(config.min_link_chance) + LOGITS_PER_DOUBT * doubt
+    gain[scene.pair_tracks, scene.pair_detections] = link_logits - needed
+    gain[~table.confirmed] *= NEWCOMER_SHARE
+    add_appearance(gain, LOGITS_PER_SIMILARITY * config.appearance_weight)
+    return assign(gain)
 
 
 def choose_births(

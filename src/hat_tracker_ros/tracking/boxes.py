@@ -22,12 +22,22 @@ def from_centres(centre: Array, size: Array) -> Array:
     return np.concatenate([centre - size / 2, centre + size / 2], axis=-1)
 
 
-def paired_iou(first: Array, second: Array) -> Array:
-    """Intersection over union of boxes that broadcast against each other."""
+def areas(boxes: Array) -> Array:
+    result: Array = (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
+    return result
+
+
+def intersections(first: Array, second: Array) -> Array:
+    """The shared areas of boxes that broadcast against each other."""
     width = np.minimum(first[..., 2], second[..., 2]) - np.maximum(first[..., 0], second[..., 0])
     height = np.minimum(first[..., 3], second[..., 3]) - np.maximum(first[..., 1], second[..., 1])
-    shared = np.maximum(width, 0) * np.maximum(height, 0)
-    result: Array = shared / np.maximum(_areas(first) + _areas(second) - shared, 1e-12)
+    result: Array = np.maximum(width, 0) * np.maximum(height, 0)
+    return result
+
+
+def paired_iou(first: Array, second: Array) -> Array:
+    shared = intersections(first, second)
+    result: Array = shared / np.maximum(areas(first) + areas(second) - shared, 1e-12)
     return result
 
 
@@ -41,8 +51,3 @@ def warp(boxes: Array, affine: Array) -> Array:
     return from_centres(
         centres(boxes) @ linear.T + affine[:, 2], sizes(boxes) * np.linalg.norm(linear, axis=0)
     )
-
-
-def _areas(boxes: Array) -> Array:
-    result: Array = (boxes[..., 2] - boxes[..., 0]) * (boxes[..., 3] - boxes[..., 1])
-    return result

@@ -8,6 +8,7 @@ from hat_tracker_ros.tracking.boxes import Array, centres
 from hat_tracker_ros.tracking.classes import vote
 from hat_tracker_ros.tracking.types import Detections
 
+TRAIT_COUNT = 5  # see scene.detection_traits
 VELOCITY_WINDOW = 0.5  # seconds
 
 
@@ -22,27 +23,29 @@ class TrackTable:
     first_seen: Array
     boxes: Array  # tracks x history x 4, newest first; a short history repeats its oldest
     stamps: Array  # tracks x history
+    traits: Array  # tracks x history x TRAIT_COUNT
     predicted_boxes: Array
 
     @classmethod
-    def born(cls, detections: Detections, rows: Array, stamp: float, history: int) -> "TrackTable":
-        count = len(rows)
+    def born(cls, seen: Detections, traits: Array, stamp: float, history: int) -> "TrackTable":
+        count = len(seen)
         return cls(
             ids=np.zeros(count, np.int64),
             confirmed=np.zeros(count, bool),
             visible=np.ones(count, bool),
-            class_ids=detections.class_ids[rows],
+            class_ids=seen.class_ids,
             class_leads=np.ones(count, int),
-            scores=detections.scores[rows],
+            scores=seen.scores,
             first_seen=np.full(count, stamp),
-            boxes=np.repeat(detections.boxes[rows, None], history, axis=1),
+            boxes=np.repeat(seen.boxes[:, None], history, axis=1),
             stamps=np.full((count, history), stamp),
-            predicted_boxes=detections.boxes[rows],
+            traits=np.repeat(traits[:, None], history, axis=1),
+            predicted_boxes=seen.boxes,
         )
 
     @classmethod
     def empty(cls, history: int) -> "TrackTable":
-        return cls.born(Detections([], []), np.empty(0, int), 0.0, history)
+        return cls.born(Detections([], []), np.empty((0, TRAIT_COUNT), np.float32), 0.0, history)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -54,7 +57,7 @@ class TrackTable:
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         return TrackTable(*map(np.concatenate, pairs))
 
-    def observe(self, rows: Array, seen: Detections, stamp: float) -> None:
+    def observe(self, rows: Array, seen: Detections, traits: Array, stamp: float) -> None:
         """Record this frame's sightings; every other track becomes unseen."""
         self.visible[:] = False
         self.visible[rows] = True
@@ -62,7 +65,11 @@ class TrackTable:
         self.class_ids[rows], self.class_leads[rows] = vote(
             self.class_ids[rows], self.class_leads[rows], seen.class_ids
         )
-        for history, newest in ((self.boxes, seen.boxes), (self.stamps, stamp)):
+        for history, newest in (
+            (self.boxes, seen.boxes),
+            (self.traits, traits),
+            (self.stamps, stamp),
+        ):
             history[rows, 1:] = history[rows, :-1]
             history[rows, 0] = newest
 

@@ -6,14 +6,18 @@ from collections.abc import Collection, Iterable, Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import logit
 
 from hat_tracker_ros.config import TrackerConfig
 from hat_tracker_ros.errors import InputError
-from hat_tracker_ros.tracking.association import associate, choose_births
+from hat_tracker_ros.tracking.appearance import add_appearance
+from hat_tracker_ros.tracking.association import choose_births, match_by_links
 from hat_tracker_ros.tracking.boxes import Array, sizes, warp
+from hat_tracker_ros.tracking.bytessm import match_by_overlap
 from hat_tracker_ros.tracking.classes import ClassGroups
 from hat_tracker_ros.tracking.hat import HistoryAwareTransform
-from hat_tracker_ros.tracking.motion import MotionModel
+from hat_tracker_ros.tracking.network import ExportedNetwork, Network
+from hat_tracker_ros.tracking.scene import describe, detection_traits
 from hat_tracker_ros.tracking.score_scale import ScoreScale
 from hat_tracker_ros.tracking.table import TrackTable
 from hat_tracker_ros.tracking.types import Detections, Tracks, TrackState, TrackStates
@@ -31,6 +35,7 @@ class Tracker:
     `score_scale` maps the detector's scores onto the scale of the config's thresholds. A track
     keeps to its class, or to its set among `confusable_classes`, where its label goes by vote.
     Trackers that share an `id_source`, such as one `itertools.count(1)`, never give the same ID.
+    `network` stands in for the configured weights, as in training.
     """
 
     def __init__(
@@ -40,16 +45,18 @@ class Tracker:
         score_scale: ScoreScale | None = None,
         confusable_classes: Iterable[Collection[int]] = (),
         id_source: Iterator[int] | None = None,
+        network: Network | None = None,
     ) -> None:
         self._config = config = config or TrackerConfig()
         self._score_scale = score_scale or ScoreScale()
         self._classes = ClassGroups(confusable_classes)
         self._id_source = id_source or itertools.count(1)
-        self._motion = MotionModel()
+        self._network = network or ExportedNetwork(config.weights)
+        self._certain_birth = logit(config.instant_id_chance)
         self._hat = HistoryAwareTransform(
             config.hat_history, config.hat_decay, config.hat_alpha, config.hat_momentum
         )
-        self._no_tracks = TrackTable.empty(self._motion.history_length)
+        self._no_tracks = TrackTable.empty(self._network.history_length)
         self._table = self._ended = self._no_tracks
         self._stamp: float | None = None
 
@@ -63,20 +70,21 @@ class Tracker:
         """
         affine = self._check(detections, stamp, camera_motion)
         input_rows, detections, confidence = self._usable(detections)
-        stamp, is_first_frame = self._advance_to(float(stamp))
-        errors = self._predict(stamp, affine)
+        stamp, interval = self._advance_to(float(stamp))
+        if affine is not None:
+            self._table.boxes = warp(self._table.boxes, affine)
 
-        rows, matched = associate(
-            self._table, errors, detections, confidence, self._hat, self._classes, self._config
-        )
-        self._table.observe(rows, detections[matched], stamp)
-        self._confirm(rows)
+        traits = detection_traits(detections.boxes, confidence, interval or 0.0)
+        rows, matched, birth_logits = self._associate(detections, confidence, traits, stamp)
+        self._table.observe(rows, detections[matched], traits[matched], stamp)
 
         births = choose_births(detections, confidence, matched, self._classes, self._config)
-        born_rows = self._start(detections, births, stamp)
-        if is_first_frame:
-            self._confirm(born_rows)
-            rows, matched = born_rows, births
+        if len(births):
+            born_rows = self._start(detections[births], traits[births], stamp)
+            certain = (birth_logits[births] > self._certain_birth) | (interval is None)
+            rows = np.concatenate([rows, born_rows[certain]])
+            matched = np.concatenate([matched, births[certain]])
+        self._confirm(rows)
 
         ids = self._table.ids[rows]
         if detections.embeddings is not None:
@@ -138,21 +146,23 @@ class Tracker:
         confidence = self._score_scale.to_common(detections.scores)
         finite = (np.abs(detections.boxes) < LARGEST_COORDINATE).all(axis=1)
         rows = np.flatnonzero(finite & (confidence >= self._config.low_score))
-        rows = rows[(sizes(detections.boxes[rows]) > 1e-6).all(axis=1)]
+        boxes = detections.boxes[rows]
+        # The networks work in float32, where a box must still have a size.
+        rows = rows[(sizes(boxes) > 1e-5 * (0.1 + np.abs(boxes[:, :2]))).all(axis=1)]
         return rows, detections[rows], confidence[rows]
 
-    def _advance_to(self, stamp: float) -> tuple[float, bool]:
-        """End the tracks that have expired; return the time, and whether a recording starts."""
+    def _advance_to(self, stamp: float) -> tuple[float, float | None]:
+        """End the tracks that have expired; return the time, and the interval unless starting."""
         table, previous = self._table, self._stamp
         if previous is None or stamp < previous - REWIND_SECONDS:
             self._stamp = stamp
             self._keep(np.zeros(len(table), bool))
-            return stamp, True
+            return stamp, None
         self._stamp = stamp = max(stamp, previous)
         unseen_for = stamp - table.stamps[:, 0]
         remembered = table.confirmed & (unseen_for <= self._config.max_lost_seconds)
         self._keep(remembered | table.visible & (unseen_for <= LONGEST_FRAME_INTERVAL))
-        return stamp, False
+        return stamp, stamp - previous
 
     def _keep(self, alive: Array) -> None:
         self._ended = self._no_tracks
@@ -161,17 +171,31 @@ class Tracker:
             self._table = self._table[alive]
             self._hat.remove(self._ended.ids.tolist())
 
-    def _predict(self, stamp: float, affine: Array | None) -> Array:
-        table = self._table
-        if affine is not None:
-            table.boxes = warp(table.boxes, affine)
-        table.predicted_boxes, errors = self._motion.predict(table.boxes, stamp - table.stamps)
-        return errors
+    def _associate(
+        self, detections: Detections, confidence: Array, traits: Array, stamp: float
+    ) -> tuple[Array, Array, Array]:
+        """Return the matched rows of tracks and of detections, and all birth logits."""
+        table, config = self._table, self._config
+        compatible = self._classes.compatible(table.class_ids, detections.class_ids)
+        scene = describe(table, detections.boxes, traits, compatible, stamp)
+        judgement = self._network.judge(scene)
+        table.predicted_boxes = judgement.predicted_boxes.astype(float)
 
-    def _start(self, detections: Detections, births: Array, stamp: float) -> Array:
+        def appearance(gain: Array, weight: float) -> None:
+            add_appearance(gain, table.ids, detections.embeddings, self._hat, weight)
+
+        if config.association == "bytessm":
+            errors = judgement.expected_errors
+            matches = match_by_overlap(
+                table, errors, detections.boxes, confidence, compatible, appearance, config
+            )
+        else:
+            matches = match_by_links(table, scene, judgement.link_logits, appearance, config)
+        return (*matches, judgement.birth_logits)
+
+    def _start(self, seen: Detections, traits: Array, stamp: float) -> Array:
         first_row = len(self._table)
-        if len(births):
-            self._table += TrackTable.born(detections, births, stamp, self._motion.history_length)
+        self._table += TrackTable.born(seen, traits, stamp, self._network.history_length)
         return np.arange(first_row, len(self._table))
 
     def _confirm(self, rows: Array) -> None:

@@ -6,22 +6,26 @@ an input, so one set of weights serves any resolution and frame rate.
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-FEATURE_COUNT = 16
+from hat_tracker_ros.tracking.table import TRAIT_COUNT
+from hat_tracker_ros.training.geometry import log_aspect, squash, to_offsets, typical_step
+
+FEATURE_COUNT = 16 + TRAIT_COUNT
 SHORTEST_INTERVAL = 0.01  # seconds; keeps velocities finite when a stamp repeats
 
 
 @dataclass(frozen=True)
 class TrackSSMSize:
-    width: int = 32
+    width: int = 64
     state_size: int = 4
-    encoder_layers: int = 2
-    decoder_layers: int = 3
-    expansion: int = 2
+    encoder_layers: int = 1
+    decoder_layers: int = 2
+    expansion: int = 1
     kernel_size: int = 4
     taps: tuple[int, ...] = (0, 1, 2, 3, 5, 8, 12, 19)  # the observations read, counted backwards
 
@@ -31,28 +35,8 @@ class TrackSSMSize:
 
 
 PAPER_SIZE = TrackSSMSize(
-    width=256, state_size=16, encoder_layers=6, decoder_layers=6, taps=(0, 1, 2, 3, 4)
+    width=256, state_size=16, encoder_layers=6, decoder_layers=6, expansion=2, taps=(0, 1, 2, 3, 4)
 )
-
-
-def to_offsets(boxes: Tensor, origin: Tensor) -> Tensor:
-    """Express xyxy boxes as centre shift over the origin's size, and log size ratio."""
-    size = origin[..., 2:] - origin[..., :2]
-    moved = boxes - origin
-    shift = (moved[..., :2] + moved[..., 2:]) / (2 * size)
-    return torch.cat([shift, torch.log((boxes[..., 2:] - boxes[..., :2]) / size)], -1)
-
-
-def from_offsets(offsets: Tensor, origin: Tensor) -> Tensor:
-    size = origin[..., 2:] - origin[..., :2]
-    centre = origin[..., :2] + size * (0.5 + offsets[..., :2])
-    half = size * torch.exp(offsets[..., 2:].clamp(-2, 2)) / 2
-    return torch.cat([centre - half, centre + half], -1)
-
-
-def typical_step(gap: Tensor) -> Tensor:
-    """Roughly how far a box moves in `gap` seconds: the unit that evens out short and long gaps."""
-    return 0.04 + 0.5 * gap / torch.sqrt(1 + gap)
 
 
 class SelectiveParameters(nn.Module):
@@ -153,6 +137,12 @@ class FlowDecoderLayer(nn.Module):
         return box + self.head(self.norm(output + self.feed_forward(output))), new_state
 
 
+class Prediction(NamedTuple):
+    steps: list[Tensor]  # each decoder layer's offset, in units of `typical_step`
+    log_error: Tensor  # of the last, in the same units
+    flow: Tensor
+
+
 class TrackSSM(nn.Module):
     def __init__(self, size: TrackSSMSize) -> None:
         super().__init__()
@@ -164,40 +154,26 @@ class TrackSSM(nn.Module):
         self.decoder = nn.ModuleList(FlowDecoderLayer(size) for _ in range(size.decoder_layers))
         self.log_error = nn.Linear(size.width, 4)
 
-    def forward(self, boxes: Tensor, ages: Tensor) -> tuple[Tensor, Tensor]:
-        """Predict each track's box now, and the expected absolute error of cx, cy, w, h in pixels.
+    def forward(self, boxes: Tensor, ages: Tensor, traits: Tensor) -> Prediction:
+        """Predict each track's step from its last box to now.
 
         `boxes` is tracks x history x 4 (xyxy) and `ages` the seconds since each was seen, newest
-        first. A short history is filled by repeating its oldest observation.
+        first. A short history is filled by repeating its oldest sighting.
         """
-        steps, log_error = self.decode(boxes, ages)
-        last, unit = boxes[:, 0], typical_step(ages[:, :1])
-        size = last[:, 2:] - last[:, :2]
-        error = log_error.exp() * unit * torch.cat([size, size], -1)
-        return from_offsets(steps[-1] * unit, last), error
-
-    def decode(self, boxes: Tensor, ages: Tensor) -> tuple[list[Tensor], Tensor]:
-        """Return every decoder layer's offset, and the log error, in units of `typical_step`."""
-        flow = self.encoder(self.embed(self._features(boxes, ages)))[-1]
+        flow = self.encoder(self.embed(self._features(boxes, ages, traits)))[-1]
         box, state, steps = torch.zeros_like(flow[:, :4]), None, []
         for layer in self.decoder:
             box, state = layer(box, flow, state)
             steps.append(box)
             box, state = box.detach(), state.detach()
-        return steps, self.log_error(flow)
+        return Prediction(steps, self.log_error(flow).clamp(-4, 4), flow)
 
-    def loss(self, boxes: Tensor, ages: Tensor, target: Tensor) -> Tensor:
-        """S2L: layer k of n aims at k/n of the true step. A Laplace likelihood fits the error."""
-        steps, log_error = self.decode(boxes, ages)
-        true_step = to_offsets(target, boxes[:, 0]) / typical_step(ages[:, :1])
-        total = (log_error + (steps[-1].detach() - true_step).abs() / log_error.exp()).mean() / 4
-        for layer, step in enumerate(steps, 1):
-            total = total + functional.smooth_l1_loss(
-                step, true_step * layer / len(steps), beta=0.1
-            )
-        return total
+    def step_loss(self, steps: list[Tensor], true_step: Tensor) -> Tensor:
+        """S2L: layer k of n aims at k/n of the true step."""
+        shares = torch.arange(1, len(steps) + 1)[:, None, None] / len(steps)
+        return functional.smooth_l1_loss(torch.stack(steps), true_step * shares, beta=0.1)
 
-    def _features(self, boxes: Tensor, ages: Tensor) -> Tensor:
+    def _features(self, boxes: Tensor, ages: Tensor, traits: Tensor) -> Tensor:
         oldest_first = sorted(self.size.taps, reverse=True)
         last, gap = boxes[:, 0], ages[:, :1]
         offsets = to_offsets(boxes.transpose(0, 1)[oldest_first], last)
@@ -205,22 +181,19 @@ class TrackSSM(nn.Module):
         previous = [0, *range(len(oldest_first) - 1)]
         interval = before_last[previous] - before_last
         to_step = gap / typical_step(gap)
-        motion = torch.cat(
-            [
-                4 * offsets,
-                -offsets / before_last.clamp(min=SHORTEST_INTERVAL) * to_step,
-                (offsets - offsets[previous]) / interval.clamp(min=SHORTEST_INTERVAL) * to_step,
-            ],
-            -1,
-        )
-        size = last[:, 2:] - last[:, :2]
+        motion = [
+            4 * offsets,
+            -offsets / before_last.clamp(min=SHORTEST_INTERVAL) * to_step,
+            (offsets - offsets[previous]) / interval.clamp(min=SHORTEST_INTERVAL) * to_step,
+        ]
         zeros = torch.zeros_like(interval)
         spans = torch.cat([before_last, interval, gap + zeros], -1)
         return torch.cat(
             [
-                motion / torch.sqrt(1 + motion.abs()),
+                squash(torch.cat(motion, -1)),
                 torch.log(spans + SHORTEST_INTERVAL) / 2 + 1,
-                torch.log(size[:, :1] / size[:, 1:]).clamp(-2, 2) + zeros,
+                log_aspect(last) + zeros,
+                traits.transpose(0, 1)[oldest_first],
             ],
             -1,
         )

@@ -29,10 +29,10 @@ class Embedder:
         self.dimensions: int = output.shape[1]
 
     def embed(self, image: Array, boxes: Array) -> Array:
-        """Return a row for each box of a BGR image; zeros where a box has no pixels."""
+        """Return a row for each box of a BGR image; zeros where it is under two pixels across."""
         embeddings = np.zeros((len(boxes), self.dimensions), np.float32)
         corners = np.clip(np.round(boxes), 0, np.tile(image.shape[1::-1], 2)).astype(int)
-        rows = np.flatnonzero((corners[:, 2:] > corners[:, :2]).all(axis=1))
+        rows = np.flatnonzero((corners[:, 2:] > corners[:, :2] + 1).all(axis=1))
         step = LARGEST_BATCH if self._batch == FREE else self._batch
         for start in range(0, len(rows), step):
             batch = rows[start : start + step]

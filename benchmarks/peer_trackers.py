@@ -1,0 +1,74 @@
+"""The peers' trackers at their defaults, on boxes alone.
+
+boxes_only.py runs this in the peers' own environment: peer_trackers.py NAME JOBS.json OUT.json.
+Where frames are skipped, the peers that can take timestamps are given them.
+"""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+
+def tracktrack(job):
+    from ultralytics.engine.results import Boxes
+    from ultralytics.trackers.track_tracker import TRACKTRACK
+    from ultralytics.utils import ROOT, YAML, IterableSimpleNamespace
+
+    options = YAML.load(ROOT / "cfg/trackers/tracktrack.yaml") | {"gmc_method": "none"}
+    tracker = TRACKTRACK(IterableSimpleNamespace(**options))
+    return lambda table, _: tracker.update(Boxes(table, (1080, 1920))).reshape(-1, 8)[:, :5]
+
+
+def roboflow(name, job):
+    import supervision
+    import trackers
+
+    tracker = getattr(trackers, name)(frame_rate=job["frame_rate"])
+
+    def update(table, stamp):
+        found = supervision.Detections(table[:, :4], confidence=table[:, 4])
+        tracks = tracker.update(found, timestamp=stamp if job["skips"] else None)
+        return np.column_stack([tracks.xyxy, tracks.tracker_id])[tracks.tracker_id >= 0]
+
+    return update
+
+
+def boxmot(name, job):
+    from boxmot import create_tracker
+    from boxmot.trackers.specs import TrackerSpec
+
+    options = {"use_embeddings": False, "variable_dt": job["skips"]}
+    options |= {"cmc_method": None} if name == "hybridsort" else {"use_cmc": False}
+    tracker = create_tracker(TrackerSpec(name, options=tuple(sorted(options.items()))))
+    blank = np.zeros((1080, 1920, 3), np.uint8)
+    return lambda table, stamp: tracker.update(table, blank, timestamp_s=stamp)[:, :5]
+
+
+PEERS = {
+    "ultralytics TrackTrack": tracktrack,
+    "roboflow C-BIoU": lambda job: roboflow("CBIoUTracker", job),
+    "roboflow ByteTrack": lambda job: roboflow("ByteTrackTracker", job),
+    "boxmot Hybrid-SORT": lambda job: boxmot("hybridsort", job),
+    "boxmot OccluBoost": lambda job: boxmot("occluboost", job),
+}
+
+
+def run_job(make_update, job):
+    """Return rows of frame, x1, y1, x2, y2, ID, and each frame's seconds."""
+    update, rows, seconds = make_update(job), [], []
+    for number, stamp, detections in job["frames"]:
+        table = np.array(detections, np.float32).reshape(-1, 6)
+        started = time.perf_counter()
+        tracks = update(table, stamp)
+        seconds.append(time.perf_counter() - started)
+        rows += [[number, *track] for track in tracks.tolist()]
+    return rows, seconds
+
+
+if __name__ == "__main__":
+    name, jobs, out = sys.argv[1:]
+    results = [run_job(PEERS[name], job) for job in json.loads(Path(jobs).read_text())]
+    Path(out).write_text(json.dumps(results))
