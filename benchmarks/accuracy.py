@@ -5,7 +5,7 @@ Usage: python benchmarks/accuracy.py [KEY=VALUE]...
 
 import sys
 
-from common import DATA, PEOPLE, YOLOX_NANO, print_heading, print_row, score
+from common import DATA, PEOPLE, YOLOX_NANO, five_videos, print_heading, print_row, score
 from hat_tracker_ros.config_file import load_config
 from hat_tracker_ros.offline.motchallenge import find_sequences
 from hat_tracker_ros.offline.sources import Selection
@@ -25,7 +25,6 @@ def heading(name: str) -> None:
 
 def main() -> None:
     pets, campus, stadtmitte = find_sequences(DATA / "mot15")
-    mot17 = find_sequences(DATA / "mot17")
     nano = [f"detector.model={YOLOX_NANO}"]
 
     heading("from pixels")
@@ -34,14 +33,8 @@ def main() -> None:
         report(f"{sequence.name}, YOLOX-nano", [sequence], settings=nano)
 
     heading("the five videos, with det.txt")
-    videos = [pets, campus, stadtmitte, *(s for s in mot17 if s.video_path.exists())]
     for stride in (1, 3):
-        selection = Selection(stride, detections=True)
-        for name, settings in (
-            ("defaults", []),
-            ("no appearance", ["embedder.model=none"]),
-        ):
-            report(f"stride {stride}, {name}", videos, selection, settings)
+        report(f"stride {stride}", five_videos(), Selection(stride, detections=True))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from common import DATA, boxes_only_splits, print_heading, print_row, run_peer, score
+from common import DATA, boxes_only_splits, print_heading, print_row, rows_of, run_peer, score
 from hat_tracker_ros.config_file import load_config
 from hat_tracker_ros.offline.evaluation import COMBINED, evaluate
 from hat_tracker_ros.offline.motchallenge import Rows, find_sequences, read_rows
@@ -69,9 +69,7 @@ OURS = {
 def report(name: str, jobs: list[dict], labels: dict[str, Rows], results: list) -> None:
     runs, seconds = {}, {}
     for job, (rows, times) in zip(jobs, results, strict=True):
-        table, ones = np.array(rows), np.ones(len(rows), int)
-        tracks = Rows(table[:, 0].astype(int), table[:, 5].astype(int), table[:, 1:5], ones, ones)
-        run = (tracks, labels[job["labels"]], [frame[0] for frame in job["frames"]])
+        run = (rows_of(rows), labels[job["labels"]], [frame[0] for frame in job["frames"]])
         runs.setdefault(job["column"], {})[job["labels"]] = run
         seconds.setdefault(job["column"], []).extend(times)
     hotas = [evaluate(column)[COMBINED]["HOTA"] for column in runs.values()]

@@ -7,8 +7,16 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 from hat_tracker_ros.offline.evaluation import COMBINED, evaluate
-from hat_tracker_ros.offline.motchallenge import Sequence, find_sequences, format_rows, read_rows
+from hat_tracker_ros.offline.motchallenge import (
+    Rows,
+    Sequence,
+    find_sequences,
+    format_rows,
+    read_rows,
+)
 from hat_tracker_ros.offline.sources import Selection, open_sequence
 from hat_tracker_ros.pipeline import Pipeline
 
@@ -34,6 +42,17 @@ def boxes_only_splits() -> dict[str, tuple[list[Sequence], Selection]]:
             ("mot17, stride 6", mot17, 6),
         )
     }
+
+
+def five_videos() -> list[Sequence]:
+    sequences = find_sequences(DATA / "mot15") + find_sequences(DATA / "mot17")
+    return [sequence for sequence in sequences if sequence.video_path.exists()]
+
+
+def rows_of(tracked: list) -> Rows:
+    """From rows of frame, x1, y1, x2, y2, ID."""
+    table, ones = np.reshape(tracked, (-1, 6)), np.ones(len(tracked), int)
+    return Rows(table[:, 0].astype(int), table[:, 5].astype(int), table[:, 1:5], ones, ones)
 
 
 def score(pipeline: Pipeline, sequences: list[Sequence], selection: Selection) -> dict[str, float]:

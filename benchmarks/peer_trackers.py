@@ -12,13 +12,25 @@ from pathlib import Path
 import numpy as np
 
 
-def tracktrack(job):
-    from ultralytics.engine.results import Boxes
+def make_tracktrack(**options):
     from ultralytics.trackers.track_tracker import TRACKTRACK
     from ultralytics.utils import ROOT, YAML, IterableSimpleNamespace
 
-    options = YAML.load(ROOT / "cfg/trackers/tracktrack.yaml") | {"gmc_method": "none"}
-    tracker = TRACKTRACK(IterableSimpleNamespace(**options))
+    defaults = YAML.load(ROOT / "cfg/trackers/tracktrack.yaml")
+    return TRACKTRACK(IterableSimpleNamespace(**defaults | options))
+
+
+def make_boxmot(name, **options):
+    from boxmot import create_tracker
+    from boxmot.trackers.specs import TrackerSpec
+
+    return create_tracker(TrackerSpec(name, options=tuple(sorted(options.items()))))
+
+
+def tracktrack(job):
+    from ultralytics.engine.results import Boxes
+
+    tracker = make_tracktrack(gmc_method="none")
     return lambda table, _: tracker.update(Boxes(table, (1080, 1920))).reshape(-1, 8)[:, :5]
 
 
@@ -37,12 +49,9 @@ def roboflow(name, job):
 
 
 def boxmot(name, job):
-    from boxmot import create_tracker
-    from boxmot.trackers.specs import TrackerSpec
-
     options = {"use_embeddings": False, "variable_dt": job["skips"]}
     options |= {"cmc_method": None} if name == "hybridsort" else {"use_cmc": False}
-    tracker = create_tracker(TrackerSpec(name, options=tuple(sorted(options.items()))))
+    tracker = make_boxmot(name, **options)
     blank = np.zeros((1080, 1920, 3), np.uint8)
     return lambda table, stamp: tracker.update(table, blank, timestamp_s=stamp)[:, :5]
 
@@ -59,10 +68,10 @@ PEERS = {
 def run_job(make_update, job):
     """Return rows of frame, x1, y1, x2, y2, ID, and each frame's seconds."""
     update, rows, seconds = make_update(job), [], []
-    for number, stamp, detections in job["frames"]:
+    for number, stamp, detections, *rest in job["frames"]:
         table = np.array(detections, np.float32).reshape(-1, 6)
         started = time.perf_counter()
-        tracks = update(table, stamp)
+        tracks = update(table, stamp, *rest)
         seconds.append(time.perf_counter() - started)
         rows += [[number, *track] for track in tracks.tolist()]
     return rows, seconds

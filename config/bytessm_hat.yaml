@@ -4,6 +4,7 @@
     tracker:
       association: bytessm
       birth_score: 0.7
+      camera_motion: false
       confirm_min_iou: 0.3
       duplicate_iou: 1.0
       instant_id_chance: 1.0

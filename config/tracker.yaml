@@ -30,7 +30,8 @@
       # TrackSSM's and the link scorer's weights: `default` (non-commercial data), `synthetic` (free
       # of those terms), or a file from `hat-tracker train`.
       weights: "default"
-      # `learned` matches by the link scorer; `bytessm` by overlap, as the TrackSSM paper does.
+      # `learned` matches by the link scorer; `bytessm` by overlap, as the TrackSSM paper does;
+      # `appearance` by similarity alone, as the HAT paper does.
       association: "learned"
       # `learned`: the least chance of being the same object that makes a match; weak detections
       # need more. Higher gives fewer swaps and more broken tracks.
@@ -58,11 +59,16 @@
       # `bytessm`: boxes are widened by this many of TrackSSM's expected errors before overlap is
       # measured. Higher follows faster objects, and confuses neighbours more.
       uncertainty_margin: 2.0
-      # How long an unseen track is kept. Longer bridges more occlusions, and hands more IDs to
-      # strangers.
+      # How long an unseen track is followed by its motion. Longer bridges more occlusions, and
+      # hands more IDs to strangers.
       max_lost_seconds: 2.5
-      # Weight of HAT's similarity in choosing between rival matches. Higher trusts looks over
-      # motion.
+      # `learned`: how long an unseen track can be known again by its appearance, anywhere in the
+      # image. Longer gives a stranger more chances to resemble someone.
+      memory_seconds: 30.0
+      # `appearance`: the similarity that makes a match.
+      min_similarity: 0.4
+      # Weight of appearance. Higher trusts looks over motion, and merges more look-alikes; 0
+      # ignores them.
       appearance_weight: 1.0
       # HAT's T: embeddings kept for each track.
       hat_history: 60
@@ -73,6 +79,11 @@
       # Share of a new embedding in the track's moving average. Higher adapts faster, and suffers
       # more from one bad crop.
       hat_momentum: 0.1
+      # HAT's within-track scatter is fitted again once this share of the stored embeddings has
+      # changed. 0 fits on every frame, as the paper does, and is slower.
+      hat_refit: 0.15
+      # Measure the camera's own motion from the images, and move tracks with it.
+      camera_motion: true
 
     node:
       # Configure and activate at start. Turn off under a lifecycle manager.

@@ -94,10 +94,10 @@ class TrackerConfig(Section):
         description="TrackSSM's and the link scorer's weights: `default` (non-commercial data), "
         "`synthetic` (free of those terms), or a file from `hat-tracker train`.",
     )
-    association: Literal["learned", "bytessm"] = Field(
+    association: Literal["learned", "bytessm", "appearance"] = Field(
         default="learned",
         description="`learned` matches by the link scorer; `bytessm` by overlap, as the TrackSSM "
-        "paper does.",
+        "paper does; `appearance` by similarity alone, as the HAT paper does.",
     )
     min_link_chance: float = Field(
         default=0.1,
@@ -161,15 +161,25 @@ class TrackerConfig(Section):
         default=2.5,
         ge=0,
         le=600,
-        description="How long an unseen track is kept. Longer bridges more occlusions, and "
-        "hands more IDs to strangers.",
+        description="How long an unseen track is followed by its motion. Longer bridges more "
+        "occlusions, and hands more IDs to strangers.",
+    )
+    memory_seconds: float = Field(
+        default=30.0,
+        ge=0,
+        le=3600,
+        description="`learned`: how long an unseen track can be known again by its appearance, "
+        "anywhere in the image. Longer gives a stranger more chances to resemble someone.",
+    )
+    min_similarity: float = Field(
+        default=0.4, ge=-1, le=1, description="`appearance`: the similarity that makes a match."
     )
     appearance_weight: float = Field(
         default=1.0,
         ge=0,
         le=10,
-        description="Weight of HAT's similarity in choosing between rival matches. Higher trusts "
-        "looks over motion.",
+        description="Weight of appearance. Higher trusts looks over motion, and merges more "
+        "look-alikes; 0 ignores them.",
     )
     hat_history: int = Field(
         default=60, ge=2, le=1000, description="HAT's T: embeddings kept for each track."
@@ -189,6 +199,18 @@ class TrackerConfig(Section):
         le=1,
         description="Share of a new embedding in the track's moving average. Higher adapts "
         "faster, and suffers more from one bad crop.",
+    )
+    hat_refit: float = Field(
+        default=0.15,
+        ge=0,
+        le=1,
+        description="HAT's within-track scatter is fitted again once this share of the stored "
+        "embeddings has changed. 0 fits on every frame, as the paper does, and is slower.",
+    )
+
+    camera_motion: bool = Field(
+        default=True,
+        description="Measure the camera's own motion from the images, and move tracks with it.",
     )
 
     @model_validator(mode="after")

@@ -10,6 +10,7 @@ from hat_tracker_ros.config import Config
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.tracking import Detections, ScoreScale, Tracker, Tracks
 from hat_tracker_ros.tracking.boxes import Array
+from hat_tracker_ros.vision.camera_motion import CameraMotion
 from hat_tracker_ros.vision.class_names import confusable_class_ids
 from hat_tracker_ros.vision.detector import Detector
 from hat_tracker_ros.vision.embedder import Embedder
@@ -50,6 +51,7 @@ class Pipeline:
 
     def start_over(self) -> None:
         """Begin another recording with a new tracker. Without an ID source, IDs count from 1."""
+        self._camera = CameraMotion()
         self.tracker = Tracker(
             self._config.tracker,
             score_scale=self._scale,
@@ -73,21 +75,31 @@ class Pipeline:
         if self._embedder and image is not None:
             detections = self._with_embeddings(self._embedder, image, detections)
         embedded = time.perf_counter()
-        tracks = self.tracker.update(detections, stamp)
+        motion = None
+        if self._config.tracker.camera_motion and image is not None:
+            motion = self._camera.estimate(image, detections.boxes[self._is_strong(detections)])
+        measured = time.perf_counter()
+        tracks = self.tracker.update(detections, stamp, motion)
         self.stage_seconds = {
             "detector": detected - started,
             "embedder": embedded - detected,
-            "tracker": time.perf_counter() - embedded,
+            "camera_motion": measured - embedded,
+            "tracker": time.perf_counter() - measured,
         }
         return tracks
 
     def _with_embeddings(self, embedder: Embedder, image: Array, found: Detections) -> Detections:
         # The tracker matches weak detections on motion alone.
-        strong = self._scale.to_common(found.scores) >= self._config.tracker.high_score
-        strong &= np.isfinite(found.boxes).all(axis=1)
+        strong = self._is_strong(found)
         embeddings = np.zeros((len(found), embedder.dimensions), np.float32)
         embeddings[strong] = embedder.embed(image, found.boxes[strong])
-        return Detections(found.boxes, found.scores, found.class_ids, embeddings)
+        size = image.shape[1], image.shape[0]
+        return Detections(found.boxes, found.scores, found.class_ids, embeddings, size)
+
+    def _is_strong(self, found: Detections) -> Array:
+        strong = self._scale.to_common(found.scores) >= self._config.tracker.high_score
+        result: Array = strong & np.isfinite(found.boxes).all(axis=1)
+        return result
 
 
 def _check_image(image: Array) -> None:

@@ -149,3 +149,16 @@ def test_another_width_is_refused():
     hat = trained(LookAlikes(2, 16), [0, 1])
     with pytest.raises(InputError, match=r"16 values each.*got 8"):
         hat.add([0], np.ones((1, 8)))
+
+
+def test_refitting_now_and_then_stays_close_to_refitting_always():
+    people, ids = LookAlikes(6, 64), range(6)
+    lazy, exact = HistoryAwareTransform(), HistoryAwareTransform(refit=0)
+    frames = np.array([people.sample() for _ in range(90)])
+    for step, frame in enumerate(frames):
+        found = lazy.similarity(frame, ids), exact.similarity(frame, ids)
+        assert step < 30 or np.abs(found[0] - found[1]).max() < 0.1
+        lazy.add(ids, frame)
+        exact.add(ids, frame)
+    expected = plain_similarity(list(frames.swapaxes(0, 1)), frames[0])
+    assert np.abs(exact.similarity(frames[0], ids) - expected).max() < 1e-4

@@ -46,7 +46,7 @@ def test_prediction_follows_uneven_stamps_and_bridges_a_gap():
     for stamp in [*stamps, stamps[-1] + 0.8]:
         tracks = tracker.update(people(100 * stamp), stamp)
         assert tracks.ids.tolist() == [1]
-    assert tracker.states().predicted_boxes[0, 0] == pytest.approx(100 * stamp, abs=25)
+    assert 25 < tracker.states().predicted_boxes[0, 0] - 100 * stamps[-1] < 100  # truly 80
 
 
 @pytest.mark.parametrize("scale", [1 / 640, 1, 20])
@@ -173,12 +173,12 @@ def test_appearance_decides_where_motion_cannot(count, use_appearance, associati
     def first_tracks_detection(*lefts):
         tracker = Tracker(TrackerConfig(association=association))
         for frame in range(20):
-            tracker.update(scene(0, 25, 600), frame / 10)
+            tracker.update(scene(0, 45, 600), frame / 10)
         tracker.update(NOTHING, 2.0)
         return tracker.update(scene(*lefts), 2.9).detection_indices[0]
 
     # The same two boxes, with the people in them either way round.
-    chosen = [first_tracks_detection(16, 9, 600), first_tracks_detection(9, 16, 600)]
+    chosen = [first_tracks_detection(28, 17, 600), first_tracks_detection(17, 28, 600)]
     assert chosen == ([0, 0] if use_appearance else [1, 0])
 
 

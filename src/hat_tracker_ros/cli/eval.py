@@ -1,13 +1,13 @@
 """`hat-tracker eval`."""
 
 import contextlib
-import json
 import sys
 from argparse import Namespace
 from pathlib import Path
 
 import numpy as np
 
+from hat_tracker_ros.cli.table import print_scores
 from hat_tracker_ros.errors import InputError, require_extra
 from hat_tracker_ros.offline.motchallenge import Rows, find_sequences, read_rows
 from hat_tracker_ros.offline.sources import Selection
@@ -31,8 +31,7 @@ def run(arguments: Namespace) -> None:
     require_extra("eval", "scoring", "trackeval")
     with contextlib.redirect_stdout(sys.stderr):  # trackeval may print when imported
         from hat_tracker_ros.offline.evaluation import evaluate
-    scores = evaluate(runs)
-    print(json.dumps(scores, indent=2) if arguments.json else _table(scores))
+    print_scores(evaluate(runs), arguments.json)
 
 
 def _read_labels(path: Path) -> dict[str, tuple[Rows, int | None]]:
@@ -80,12 +79,3 @@ def _frames(results: Rows, path: Path, length: int, selection: Selection) -> ran
     if len(np.unique(results.frames)) > 10 and spacing > selection.stride:
         print(f"{path} has only every {spacing}th frame: add --stride {spacing}?", file=sys.stderr)
     return frames
-
-
-def _table(scores: dict[str, dict[str, float]]) -> str:
-    width = max(map(len, scores))
-    lines = [" " * width + "".join(f"{metric:>8}" for metric in next(iter(scores.values())))]
-    for name, row in scores.items():
-        cells = (f"{value:8.{1 if isinstance(value, float) else 0}f}" for value in row.values())
-        lines.append(name.ljust(width) + "".join(cells))
-    return "\n".join(lines)

@@ -51,8 +51,13 @@ def build_parser() -> argparse.ArgumentParser:
     score.add_argument(
         "ground_truth", type=Path, help="a gt.txt, a MOTChallenge sequence or a folder of sequences"
     )
-    score.add_argument("--json", action="store_true", help="print JSON in place of a table")
-    _add_frame_choice(score)
+    looks = commands.add_parser(
+        "discriminability", parents=[settings], help="measure an embedder, with and without HAT"
+    )
+    looks.add_argument("sequences", type=Path, help="MOTChallenge sequences with gt/gt.txt")
+    for command in (score, looks):
+        command.add_argument("--json", action="store_true", help="print JSON in place of a table")
+        _add_frame_choice(command)
 
     train = commands.add_parser("train", help="train TrackSSM and the link scorer")
     data = train.add_mutually_exclusive_group(required=True)

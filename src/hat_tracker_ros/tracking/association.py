@@ -1,7 +1,5 @@
 """Which detection continues which track, and which starts one."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.special import logit
 
@@ -13,7 +11,6 @@ from hat_tracker_ros.tracking.scene import Scene
 from hat_tracker_ros.tracking.table import TrackTable
 from hat_tracker_ros.tracking.types import Detections
 
-LOGITS_PER_SIMILARITY = 8.0
 # A weak detection that is linked is also published, so it needs better odds than a sure one.
 LOGITS_PER_DOUBT = 2.0
 # A newcomer may be a known object's double, so it yields to a confirmed track.
@@ -24,16 +21,14 @@ def match_by_links(
     table: TrackTable,
     scene: Scene,
     link_logits: Array,
-    add_appearance: Callable[[Array, float], None],
     config: TrackerConfig,
 ) -> tuple[Array, Array]:
-    """One assignment on the link scorer's log odds. Returns rows of tracks and of detections."""
+    """One assignment on the pairs' log odds. Returns rows of tracks and of detections."""
     gain = np.zeros((len(table), len(scene.boxes)))
     doubt = 1 - scene.traits[scene.pair_detections, 0]
     needed = logit(config.min_link_chance) + LOGITS_PER_DOUBT * doubt
     gain[scene.pair_tracks, scene.pair_detections] = link_logits - needed
     gain[~table.confirmed] *= NEWCOMER_SHARE
-    add_appearance(gain, LOGITS_PER_SIMILARITY * config.appearance_weight)
     return assign(gain)
 
 

@@ -41,45 +41,52 @@ def shrunk_scatter(samples: Array) -> Scatter:
     return Scatter(mean, centred * (1 - shrinkage) ** 0.5, variance * (shrinkage * count))
 
 
+class WithinClass:
+    """S_W, factorised by one Cholesky of size min(samples, dimensions), and the samples' mean."""
+
+    def __init__(self, scatters: list[Scatter]) -> None:
+        counts = [len(scatter.factor) for scatter in scatters]
+        means = [scatter.mean for scatter in scatters]
+        self.origin: Array = np.average(means, 0, counts).astype(np.float32)
+        factor = np.vstack([scatter.factor for scatter in scatters])
+        self.count, dimensions = factor.shape
+        diagonal = np.sum([scatter.diagonal for scatter in scatters], axis=0)
+        total = np.einsum("ij,ij->j", factor, factor) + diagonal
+        floor = DIAGONAL_FLOOR * (total + DIAGONAL_FLOOR * total.mean())
+        self._scale = np.maximum(diagonal, floor + SMALLEST_VARIANCE * self.count)[:, None] ** -0.5
+
+        # Scaled, S_W is I + U^T U, whose inverse is I - U^T (I + U U^T)^-1 U (Woodbury).
+        factor *= self._scale.T
+        self._factor = factor if self.count < dimensions else None
+        inner = factor.T @ factor if self._factor is None else factor @ factor.T
+        inner[np.diag_indices_from(inner)] += 1
+        self._cholesky = linalg.cho_factor(inner.T, True, overwrite_a=True, check_finite=False)
+
+    def solve(self, right: Array) -> Array:
+        """Return S_W^-1 right."""
+        right = right * self._scale
+        if self._factor is None:
+            right = linalg.cho_solve(self._cholesky, right, check_finite=False)
+        else:
+            inner = linalg.cho_solve(self._cholesky, self._factor @ right, check_finite=False)
+            right -= self._factor.T @ inner
+        result: Array = right * self._scale
+        return result
+
+
 def discriminant_cosines(
-    scatters: list[Scatter], centroids: Array, rows: Array, columns: Array
+    within: WithinClass, centroids: Array, rows: Array, columns: Array
 ) -> Array:
     """Return the cosine of each of `rows` with each of `columns` in the discriminant space."""
-    counts = [len(scatter.factor) for scatter in scatters]
-    origin = np.average([scatter.mean for scatter in scatters], 0, counts).astype(np.float32)
-    points = np.vstack([rows, columns]) - origin
+    points = np.vstack([rows, columns]) - within.origin
     # Two classes span a line, on which any stranger has cosine +-1 with both. Spanning the
     # points themselves keeps the whole whitened space, and so what sets a stranger apart.
-    directions = points if len(scatters) == 2 else centroids[1:] - centroids.mean(axis=0)
+    directions = points if len(centroids) == 2 else centroids[1:] - centroids.mean(axis=0)
 
-    solved = _solve_within_class(scatters, directions.T)
-    values, vectors = linalg.eigh(directions.astype(float) @ solved, check_finite=False)
+    solved = within.solve(directions.T)
+    values, vectors = np.linalg.eigh(directions.astype(float) @ solved)
     independent = values > max(values[-1], 0) * 1e-6
     projected = (points @ solved) @ (vectors[:, independent] / np.sqrt(values[independent]))
     projected /= np.maximum(np.linalg.norm(projected, axis=1, keepdims=True), 1e-12)
     result: Array = projected[: len(rows)] @ projected[len(rows) :].T
-    return result
-
-
-def _solve_within_class(scatters: list[Scatter], right: Array) -> Array:
-    """Return S_W^-1 right, by one Cholesky factorisation of size min(samples, dimensions)."""
-    factor = np.vstack([scatter.factor for scatter in scatters])
-    count, dimensions = factor.shape
-    diagonal = np.sum([scatter.diagonal for scatter in scatters], axis=0)
-    total = np.einsum("ij,ij->j", factor, factor) + diagonal
-    floor = DIAGONAL_FLOOR * (total + DIAGONAL_FLOOR * total.mean()) + SMALLEST_VARIANCE * count
-    scale = (np.maximum(diagonal, floor) ** -0.5)[:, None]
-
-    # Scaled, S_W is I + U^T U, whose inverse is I - U^T (I + U U^T)^-1 U (Woodbury).
-    factor *= scale.T
-    few_samples = count < dimensions
-    inner = factor @ factor.T if few_samples else factor.T @ factor
-    inner[np.diag_indices_from(inner)] += 1
-    cholesky = linalg.cho_factor(inner.T, lower=True, overwrite_a=True, check_finite=False)
-    right = right * scale
-    if few_samples:
-        right -= factor.T @ linalg.cho_solve(cholesky, factor @ right, check_finite=False)
-    else:
-        right = linalg.cho_solve(cholesky, right, check_finite=False)
-    result: Array = right * scale
     return result

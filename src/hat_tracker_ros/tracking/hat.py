@@ -11,7 +11,12 @@ from threadpoolctl import ThreadpoolController
 from hat_tracker_ros.config import TrackerConfig
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.tracking.boxes import Array
-from hat_tracker_ros.tracking.discriminant import Scatter, discriminant_cosines, shrunk_scatter
+from hat_tracker_ros.tracking.discriminant import (
+    Scatter,
+    WithinClass,
+    discriminant_cosines,
+    shrunk_scatter,
+)
 
 _DEFAULTS = TrackerConfig()
 SAMPLES_PER_TRACK_TO_START = 4
@@ -21,6 +26,7 @@ SAMPLES_PER_TRACK_TO_START = 4
 class _History:
     samples: Array  # newest first
     average: Array
+    centroid: Array
 
     @cached_property
     def scatter(self) -> Scatter:
@@ -39,13 +45,25 @@ class HistoryAwareTransform:
         decay: float = _DEFAULTS.hat_decay,
         alpha: float = _DEFAULTS.hat_alpha,
         momentum: float = _DEFAULTS.hat_momentum,
+        refit: float = _DEFAULTS.hat_refit,
     ) -> None:
         self._config = TrackerConfig(
-            hat_history=history, hat_decay=decay, hat_alpha=alpha, hat_momentum=momentum
+            hat_history=history,
+            hat_decay=decay,
+            hat_alpha=alpha,
+            hat_momentum=momentum,
+            hat_refit=refit,
         )
         self._weights = (decay ** np.arange(history)).astype(np.float32)
         self._tracks: dict[int, _History] = {}
+        self._within: WithinClass | None = None
+        self._changes = 0  # samples added and removed since that was fitted
         self._thread_pools = ThreadpoolController()
+
+    @classmethod
+    def from_config(cls, config: TrackerConfig) -> "HistoryAwareTransform":
+        fusing = (config.hat_history, config.hat_decay, config.hat_alpha)
+        return cls(*fusing, config.hat_momentum, config.hat_refit)
 
     def add(self, track_ids: Iterable[int], embeddings: ArrayLike) -> None:
         """Store one frame's matched embeddings, a row for each ID."""
@@ -55,48 +73,59 @@ class HistoryAwareTransform:
         for track_id, feature in zip(ids, features, strict=True):
             if not feature.any():
                 continue
-            old = self._tracks.get(track_id) or _History(features[:0], feature)
-            self._tracks[track_id] = _History(
-                np.vstack([feature, old.samples[: self._config.hat_history - 1]]),
-                old.average + self._config.hat_momentum * (feature - old.average),
-            )
+            old = self._tracks.get(track_id) or _History(features[:0], feature, feature)
+            samples = np.concatenate([feature[None], old.samples[: self._config.hat_history - 1]])
+            average = old.average + self._config.hat_momentum * (feature - old.average)
+            weights = self._weights[: len(samples)]
+            self._tracks[track_id] = _History(samples, average, weights @ samples / weights.sum())
+            self._changes += 1
 
     def remove(self, track_ids: Iterable[int]) -> None:
         for track_id in track_ids:
-            self._tracks.pop(track_id, None)
+            if track_id in self._tracks:
+                self._changes += len(self._tracks.pop(track_id).samples)
+        if not self._tracks:
+            self._within = None
 
     def similarity(self, embeddings: ArrayLike, track_ids: Iterable[int]) -> Array:
         """Return the paper's fused Sim*, detections x tracks, from -1 to 1."""
-        ids, queries = list(track_ids), self._normalised(embeddings)
-        result = np.zeros((len(queries), len(ids)), np.float32)
-        known = [column for column, track_id in enumerate(ids) if track_id in self._tracks]
-        if not known or not len(queries):
-            return result
-        averages = self._normalised([self._tracks[ids[column]].average for column in known])
-        # NumPy's and SciPy's BLAS threads spin against each other and against the detector's.
-        with self._thread_pools.limit(limits=1, user_api="blas"):
-            fused = queries @ averages.T
-            if self._can_transform():
-                fused += self._config.hat_alpha * (self._transformed(queries, averages) - fused)
-        result[:, known] = fused * queries.any(axis=1, keepdims=True)
-        return result
+        return self.cosines(embeddings, track_ids)[1]
 
-    def _can_transform(self) -> bool:
-        tracks = len(self._tracks)
+    def cosines(self, embeddings: ArrayLike, track_ids: Iterable[int]) -> tuple[Array, Array]:
+        """Return the raw cosine and Sim*."""
+        ids, queries = list(track_ids), self._normalised(embeddings)
+        result = np.zeros((2, len(queries), len(ids)), np.float32)
+        known = [column for column, track_id in enumerate(ids) if track_id in self._tracks]
+        if known and len(queries):
+            averages = self._normalised([self._tracks[ids[column]].average for column in known])
+            # NumPy's and SciPy's BLAS threads spin against each other and against the detector's.
+            with self._thread_pools.limit(limits=1, user_api="blas"):
+                raw = fused = queries @ averages.T
+                if self.is_active:
+                    fused = raw + self._config.hat_alpha * (self._project(queries, averages) - raw)
+            result[:, :, known] = np.stack([raw, fused]) * queries.any(axis=1, keepdims=True)
+        return result[0], result[1]
+
+    def __contains__(self, track_id: int) -> bool:
+        return track_id in self._tracks
+
+    def __len__(self) -> int:
+        return len(self._tracks)
+
+    @property
+    def is_active(self) -> bool:
+        """Whether there is history enough to transform; until then Sim* is the raw cosine."""
         samples = sum(len(track.samples) for track in self._tracks.values())
-        enough = tracks > 1 and samples > SAMPLES_PER_TRACK_TO_START * tracks
+        enough = len(self) > 1 and samples > SAMPLES_PER_TRACK_TO_START * len(self)
         return enough and self._config.hat_alpha > 0
 
-    def _transformed(self, queries: Array, averages: Array) -> Array:
+    def _project(self, queries: Array, averages: Array) -> Array:
         histories = self._tracks.values()
-        centroids = np.stack([self._centroid(track.samples) for track in histories])
-        scatters = [track.scatter for track in histories]
-        return discriminant_cosines(scatters, centroids, queries, averages)
-
-    def _centroid(self, samples: Array) -> Array:
-        weights = self._weights[: len(samples)]
-        result: Array = weights @ samples / weights.sum()
-        return result
+        # S_W drifts slowly and is the whole cost, while the centroids are always current.
+        if self._within is None or self._changes > self._config.hat_refit * self._within.count:
+            self._within, self._changes = WithinClass([track.scatter for track in histories]), 0
+        centroids = np.array([track.centroid for track in histories])
+        return discriminant_cosines(self._within, centroids, queries, averages)
 
     def _normalised(self, embeddings: ArrayLike) -> Array:
         features = np.asarray(embeddings, np.float32)

@@ -14,7 +14,7 @@ VELOCITY_WINDOW = 0.5  # seconds
 
 @dataclass
 class TrackTable:
-    ids: Array  # meaningful only where confirmed
+    ids: Array  # 0 until confirmed
     confirmed: Array
     visible: Array  # seen in the latest frame
     class_ids: Array
@@ -25,6 +25,11 @@ class TrackTable:
     stamps: Array  # tracks x history
     traits: Array  # tracks x history x TRAIT_COUNT
     predicted_boxes: Array
+    samples: Array  # embeddings ever taken into the history
+    sampled_at: Array
+    usual_framing: Array  # see crops.CropQuality
+    rivals: Array  # the ID that the track has lately looked more like than its own
+    rival_odds: Array  # the log odds gathered for that
 
     @classmethod
     def born(cls, seen: Detections, traits: Array, stamp: float, history: int) -> "TrackTable":
@@ -41,6 +46,11 @@ class TrackTable:
             stamps=np.full((count, history), stamp),
             traits=np.repeat(traits[:, None], history, axis=1),
             predicted_boxes=seen.boxes,
+            samples=np.zeros(count, int),
+            sampled_at=np.full(count, -np.inf),
+            usual_framing=np.zeros(count),
+            rivals=np.zeros(count, np.int64),
+            rival_odds=np.zeros(count),
         )
 
     @classmethod
@@ -72,6 +82,12 @@ class TrackTable:
         ):
             history[rows, 1:] = history[rows, :-1]
             history[rows, 0] = newest
+
+    def exchange_identities(self, pair: Array) -> None:
+        """Two rows keep their paths, and trade who they are."""
+        for column in (self.ids, self.confirmed, self.first_seen, self.samples, self.sampled_at):
+            column[pair] = column[pair[::-1]]
+        self.rival_odds[pair] = 0
 
     def velocities(self) -> Array:
         """Pixels per second over the last half second seen, or the last step if that is longer."""

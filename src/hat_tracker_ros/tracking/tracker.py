@@ -10,13 +10,15 @@ from scipy.special import logit
 
 from hat_tracker_ros.config import TrackerConfig
 from hat_tracker_ros.errors import InputError
-from hat_tracker_ros.tracking.appearance import add_appearance
+from hat_tracker_ros.tracking.appearance import Appearance, Comparison
 from hat_tracker_ros.tracking.association import choose_births, match_by_links
 from hat_tracker_ros.tracking.boxes import Array, sizes, warp
-from hat_tracker_ros.tracking.bytessm import match_by_overlap
 from hat_tracker_ros.tracking.classes import ClassGroups
+from hat_tracker_ros.tracking.fusion import Fusion
 from hat_tracker_ros.tracking.hat import HistoryAwareTransform
+from hat_tracker_ros.tracking.identity import settle_identities
 from hat_tracker_ros.tracking.network import ExportedNetwork, Network
+from hat_tracker_ros.tracking.papers import match_by_overlap, match_by_similarity
 from hat_tracker_ros.tracking.scene import describe, detection_traits
 from hat_tracker_ros.tracking.score_scale import ScoreScale
 from hat_tracker_ros.tracking.table import TrackTable
@@ -27,6 +29,7 @@ REWIND_SECONDS = 1.0
 # A slow detector must not lose the tracks that it saw in its previous frame.
 LONGEST_FRAME_INTERVAL = 5.0
 LARGEST_COORDINATE = 1e7
+MOST_REMEMBERED = 64  # lost tracks that are kept for their appearance alone
 
 
 class Tracker:
@@ -35,7 +38,7 @@ class Tracker:
     `score_scale` maps the detector's scores onto the scale of the config's thresholds. A track
     keeps to its class, or to its set among `confusable_classes`, where its label goes by vote.
     Trackers that share an `id_source`, such as one `itertools.count(1)`, never give the same ID.
-    `network` stands in for the configured weights, as in training.
+    `network` and `fusion` stand in for the configured weights and the fitted constants.
     """
 
     def __init__(
@@ -46,6 +49,7 @@ class Tracker:
         confusable_classes: Iterable[Collection[int]] = (),
         id_source: Iterator[int] | None = None,
         network: Network | None = None,
+        fusion: Fusion | None = None,
     ) -> None:
         self._config = config = config or TrackerConfig()
         self._score_scale = score_scale or ScoreScale()
@@ -53,9 +57,9 @@ class Tracker:
         self._id_source = id_source or itertools.count(1)
         self._network = network or ExportedNetwork(config.weights)
         self._certain_birth = logit(config.instant_id_chance)
-        self._hat = HistoryAwareTransform(
-            config.hat_history, config.hat_decay, config.hat_alpha, config.hat_momentum
-        )
+        self._hat = HistoryAwareTransform.from_config(config)
+        self._fusion = fusion or Fusion()
+        self._appearance = Appearance(self._hat, self._fusion, self._config.appearance_weight)
         self._no_tracks = TrackTable.empty(self._network.history_length)
         self._table = self._ended = self._no_tracks
         self._stamp: float | None = None
@@ -72,22 +76,33 @@ class Tracker:
         input_rows, detections, confidence = self._usable(detections)
         stamp, interval = self._advance_to(float(stamp))
         if affine is not None:
-            self._table.boxes = warp(self._table.boxes, affine)
+            # Over a long memory, zooming would carry a box off to any size.
+            followed = self._is_followed(stamp)
+            self._table.boxes[followed] = warp(self._table.boxes[followed], affine)
 
+        is_learned, looks = self._config.association == "learned", None
+        if is_learned and self._config.appearance_weight and detections.embeddings is not None:
+            looks = self._appearance.compare(self._table, detections, stamp)
         traits = detection_traits(detections.boxes, confidence, interval or 0.0)
-        rows, matched, birth_logits = self._associate(detections, confidence, traits, stamp)
+        rows, matched, birth_logits = self._associate(detections, confidence, traits, looks, stamp)
         self._table.observe(rows, detections[matched], traits[matched], stamp)
 
+        ready = np.ones(len(rows), bool)  # for an ID
         births = choose_births(detections, confidence, matched, self._classes, self._config)
         if len(births):
-            born_rows = self._start(detections[births], traits[births], stamp)
+            rows = np.concatenate([rows, self._start(detections[births], traits[births], stamp)])
+            matched = np.concatenate([matched, births])
             certain = (birth_logits[births] > self._certain_birth) | (interval is None)
-            rows = np.concatenate([rows, born_rows[certain]])
-            matched = np.concatenate([matched, births[certain]])
-        self._confirm(rows)
+            ready = np.concatenate([ready, certain])
+        if looks:
+            self._identify(rows, matched, ready, looks, stamp)
+        else:
+            self._confirm(rows[ready])
+        named = self._table.confirmed[rows]
+        rows, matched = rows[named], matched[named]
 
         ids = self._table.ids[rows]
-        if detections.embeddings is not None:
+        if detections.embeddings is not None and not is_learned:
             strong = confidence[matched] >= self._config.high_score
             self._hat.add(ids[strong].tolist(), detections.embeddings[matched[strong]])
         order = np.argsort(ids)
@@ -118,11 +133,16 @@ class Tracker:
             seconds_since_seen=np.maximum(now - table.stamps[:, 0], 0),
         )
 
+    @property
+    def hat_is_active(self) -> bool:
+        return self._hat.is_active
+
     def reset(self) -> None:
         """Forget all tracks. Their IDs are not given out again."""
         self._keep(np.zeros(len(self._table), bool))
         self._ended = self._no_tracks
         self._stamp = None
+        self._appearance = Appearance(self._hat, self._fusion, self._config.appearance_weight)
 
     def _check(
         self, detections: Detections, stamp: float, camera_motion: ArrayLike | None
@@ -132,6 +152,8 @@ class Tracker:
             raise InputError(f"stamp must be a finite number of seconds, got {stamp}")
         if detections.embeddings is not None:
             self._hat.check_width(detections.embeddings)
+        elif len(detections) and self._config.association == "appearance":
+            raise InputError("tracker.association is appearance, which needs embeddings")
         if camera_motion is None:
             return None
         affine = np.asarray(camera_motion, float)
@@ -159,10 +181,20 @@ class Tracker:
             self._keep(np.zeros(len(table), bool))
             return stamp, None
         self._stamp = stamp = max(stamp, previous)
-        unseen_for = stamp - table.stamps[:, 0]
-        remembered = table.confirmed & (unseen_for <= self._config.max_lost_seconds)
-        self._keep(remembered | table.visible & (unseen_for <= LONGEST_FRAME_INTERVAL))
+        unseen_for, alive = stamp - table.stamps[:, 0], self._is_followed(stamp)
+        remembered = ~alive & (table.samples > 0) & (unseen_for <= self._config.memory_seconds)
+        rows = np.flatnonzero(remembered)
+        alive[rows[np.argsort(unseen_for[rows], kind="stable")[:MOST_REMEMBERED]]] = True
+        self._keep(alive)
         return stamp, stamp - previous
+
+    def _is_followed(self, stamp: float) -> Array:
+        """Which tracks motion can still find. The others are known by appearance alone."""
+        table = self._table
+        unseen_for = stamp - table.stamps[:, 0]
+        recent = table.confirmed & (unseen_for <= self._config.max_lost_seconds)
+        result: Array = recent | table.visible & (unseen_for <= LONGEST_FRAME_INTERVAL)
+        return result
 
     def _keep(self, alive: Array) -> None:
         self._ended = self._no_tracks
@@ -172,26 +204,54 @@ class Tracker:
             self._hat.remove(self._ended.ids.tolist())
 
     def _associate(
-        self, detections: Detections, confidence: Array, traits: Array, stamp: float
+        self,
+        detections: Detections,
+        confidence: Array,
+        traits: Array,
+        looks: Comparison | None,
+        stamp: float,
     ) -> tuple[Array, Array, Array]:
         """Return the matched rows of tracks and of detections, and all birth logits."""
-        table, config = self._table, self._config
+        config = self._config
+        followed = np.flatnonzero(self._is_followed(stamp))
+        table = self._table if len(followed) == len(self._table) else self._table[followed]
         compatible = self._classes.compatible(table.class_ids, detections.class_ids)
         scene = describe(table, detections.boxes, traits, compatible, stamp)
         judgement = self._network.judge(scene)
-        table.predicted_boxes = judgement.predicted_boxes.astype(float)
+        self._table.predicted_boxes[followed] = judgement.predicted_boxes
 
-        def appearance(gain: Array, weight: float) -> None:
-            add_appearance(gain, table.ids, detections.embeddings, self._hat, weight)
-
-        if config.association == "bytessm":
-            errors = judgement.expected_errors
-            matches = match_by_overlap(
-                table, errors, detections.boxes, confidence, compatible, appearance, config
-            )
+        if config.association == "learned":
+            logits = judgement.link_logits
+            if looks:
+                pairs = followed[scene.pair_tracks], scene.pair_detections
+                logits = logits + self._fusion.link_weight * looks.log_odds[pairs]
+            rows, columns = match_by_links(table, scene, logits, config)
         else:
-            matches = match_by_links(table, scene, judgement.link_logits, appearance, config)
-        return (*matches, judgement.birth_logits)
+            similarity = np.zeros(compatible.shape)
+            if detections.embeddings is not None:
+                similarity = self._hat.similarity(detections.embeddings, table.ids.tolist()).T
+            given = (confidence, compatible, similarity, config)
+            if config.association == "appearance":
+                rows, columns = match_by_similarity(*given)
+            else:
+                rows, columns = match_by_overlap(table, judgement, detections.boxes, *given)
+        return followed[rows], columns, judgement.birth_logits
+
+    def _identify(
+        self, rows: Array, matched: Array, ready: Array, looks: Comparison, stamp: float
+    ) -> None:
+        """Give returning tracks their old IDs and strangers new ones, and learn their looks."""
+        if not len(rows):
+            return
+        table = self._table
+        log_odds = np.zeros((len(rows), len(table)))
+        log_odds[:, : len(looks.log_odds)] = looks.log_odds[:, matched].T
+        allowed = self._classes.compatible(table.class_ids[rows], table.class_ids)
+        waiting, moved = settle_identities(table, rows, log_odds, allowed, stamp, self._fusion)
+        self._confirm(rows[ready & ~waiting])
+        if not moved:  # an exchange leaves this frame's comparison in the wrong rows
+            named = table.confirmed[rows]
+            self._appearance.learn(table, rows[named], matched[named], looks, stamp)
 
     def _start(self, seen: Detections, traits: Array, stamp: float) -> Array:
         first_row = len(self._table)

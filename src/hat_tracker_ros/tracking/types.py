@@ -11,7 +11,10 @@ from hat_tracker_ros.tracking.boxes import Array
 
 
 class Detections:
-    """One frame's N detections: N x 4 pixel xyxy boxes, N scores, N class IDs, N x d embeddings."""
+    """One frame's N detections: N x 4 pixel xyxy boxes, N scores, N class IDs, N x d embeddings.
+
+    `image_size` (width, height) lets the tracker distrust embeddings of boxes at the border.
+    """
 
     def __init__(
         self,
@@ -19,7 +22,11 @@ class Detections:
         scores: ArrayLike,
         class_ids: ArrayLike | None = None,
         embeddings: ArrayLike | None = None,
+        image_size: tuple[int, int] | None = None,
     ) -> None:
+        if image_size is not None and np.shape(image_size) != (2,):
+            raise InputError(f"image_size must be (width, height), got {image_size}")
+        self.image_size = image_size
         self.boxes: Array = np.asarray(boxes, dtype=float)
         if self.boxes.size == 0:
             self.boxes = self.boxes.reshape(0, 4)
@@ -38,7 +45,8 @@ class Detections:
 
     def __getitem__(self, rows: Array) -> "Detections":
         embeddings = None if self.embeddings is None else self.embeddings[rows]
-        return Detections(self.boxes[rows], self.scores[rows], self.class_ids[rows], embeddings)
+        columns = (self.boxes[rows], self.scores[rows], self.class_ids[rows], embeddings)
+        return Detections(*columns, self.image_size)
 
     def _per_box(self, name: str, values: Array, dimensions: int) -> Array:
         if values.ndim != dimensions or len(values) != len(self):

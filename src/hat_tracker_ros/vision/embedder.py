@@ -31,7 +31,9 @@ class Embedder:
     def embed(self, image: Array, boxes: Array) -> Array:
         """Return a row for each box of a BGR image; zeros where it is under two pixels across."""
         embeddings = np.zeros((len(boxes), self.dimensions), np.float32)
-        corners = np.clip(np.round(boxes), 0, np.tile(image.shape[1::-1], 2)).astype(int)
+        corners = np.clip(np.nan_to_num(boxes).round(), 0, np.tile(image.shape[1::-1], 2)).astype(
+            int
+        )
         rows = np.flatnonzero((corners[:, 2:] > corners[:, :2] + 1).all(axis=1))
         step = LARGEST_BATCH if self._batch == FREE else self._batch
         for start in range(0, len(rows), step):

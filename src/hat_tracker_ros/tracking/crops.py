@@ -1,0 +1,42 @@
+"""How much a detection's crop says about who it is."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hat_tracker_ros.tracking.boxes import Array, areas, intersections, sizes
+from hat_tracker_ros.tracking.types import Detections
+
+BORDER = 0.03  # of a box's own size
+CUT_AT_A_SIDE = 0.4
+# Close to a low camera, people are cut like this all the time.
+CUT_ABOVE_OR_BELOW = 0.8
+SMALLEST_GOOD_CROP = 32  # pixels, as the side of a square
+BEHIND_BY = 0.05  # of a box's height: another box that ends this much higher is behind it
+
+
+class CropQuality(NamedTuple):
+    """Both go from 0 to 1."""
+
+    clarity: Array  # low while hidden or half out of view, which passes
+    framing: Array  # low while tiny or too close, which may last
+
+
+def crop_quality(detections: Detections, hidden_share: float) -> CropQuality:
+    assert detections.embeddings is not None
+    lengths = np.linalg.norm(detections.embeddings, axis=1)
+    usable = np.isfinite(lengths) & (lengths > 0)
+    boxes, size = detections.boxes, sizes(detections.boxes)
+    in_front = boxes[:, 3] > (boxes[:, 3] - BEHIND_BY * size[:, 1])[:, None]
+    in_front &= usable & (detections.class_ids[:, None] == detections.class_ids)
+    np.fill_diagonal(in_front, False)
+    hidden = (intersections(boxes[:, None], boxes) * in_front).sum(axis=1) / areas(boxes)
+    cut = np.zeros((len(boxes), 2), bool)
+    if detections.image_size is not None:
+        cut = np.minimum(boxes[:, :2], detections.image_size - boxes[:, 2:]) < BORDER * size
+    clarity = usable * np.maximum(1 - hidden / hidden_share, 0)
+    framing = np.minimum(np.sqrt(areas(boxes)) / SMALLEST_GOOD_CROP, 1) ** 2
+    return CropQuality(
+        clarity * np.where(cut[:, 0], CUT_AT_A_SIDE, 1),
+        framing * np.where(cut[:, 1], CUT_ABOVE_OR_BELOW, 1),
+    )

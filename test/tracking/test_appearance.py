@@ -1,0 +1,133 @@
+"""Appearance inside the tracker, on invented embeddings of any width and any common likeness."""
+
+import numpy as np
+import pytest
+
+from hat_tracker_ros.errors import InputError
+from hat_tracker_ros.tracking import Detections, Tracker, TrackerConfig, TrackState
+from hat_tracker_ros.tracking.crops import crop_quality
+from hat_tracker_ros.tracking.tracker import MOST_REMEMBERED
+
+
+class Stage:
+    def __init__(self, width=128, likeness=1.0, rate=10, people=30, **settings):
+        self.random = np.random.default_rng(0)
+        self.ids_given = set()
+        self.looks = likeness * self.random.normal(size=width)
+        self.looks = self.looks + self.random.normal(size=(people, width))
+        self.tracker, self.time, self.rate = Tracker(TrackerConfig(**settings)), 0.0, rate
+
+    def show(self, lefts, seconds):
+        """`lefts` maps each person to a place. Returns each person's ID in the last frame."""
+        people, given = list(lefts), {}
+        boxes = [[left, 100, left + 50, 250] for left in lefts.values()]
+        for _ in range(max(1, round(seconds * self.rate))):
+            self.time += 1 / self.rate
+            embeddings = self.looks[people] + 0.4 * self.random.normal(
+                size=self.looks[people].shape
+            )
+            found = Detections(boxes, [0.9] * len(people), None, embeddings)
+            tracks = self.tracker.update(found, self.time)
+            given = {
+                people[i]: t for i, t in zip(tracks.detection_indices, tracks.ids, strict=True)
+            }
+            self.ids_given = self.ids_given | set(tracks.ids)
+        return given
+
+
+@pytest.mark.parametrize(("width", "likeness"), [(64, 0), (512, 1), (2048, 10)])
+@pytest.mark.parametrize("count", [1, 2, 3, 20])
+def test_whoever_returns_gets_the_old_id_anywhere_and_a_stranger_a_new_one(width, likeness, count):
+    stage = Stage(width, likeness)
+    others = {person: 200 * person for person in range(1, count)}
+    before = stage.show({0: 0} | others, 3)
+    stage.show(others, 3)
+    assert stage.show({25: 0} | others, 1)[25] == count + 1
+    assert stage.show({0: 5000} | others, 1) == before
+    assert stage.ids_given == set(range(1, count + 2))
+
+
+@pytest.mark.parametrize("rate", [2, 5, 30])
+@pytest.mark.parametrize(("away", "same"), [(0, True), (27, True), (31, False)])
+def test_memory_lasts_its_time_at_any_rate(rate, away, same):
+    stage = Stage(rate=rate)
+    before = stage.show({0: 0, 1: 300}, 6)
+    stage.show({}, away)
+    assert stage.tracker.states().states.tolist() == [TrackState.LOST] * 2 * same
+    assert (stage.show({0: 3000, 1: 2000}, 1.5) == before) == same
+
+
+def test_a_stranger_does_not_inherit_the_place_of_someone_just_lost():
+    stage = Stage()
+    stage.show({0: 0, 1: 300}, 3)
+    stage.show({1: 300}, 1.5)
+    assert stage.show({2: 20, 1: 300}, 1) == {1: 2, 2: 3}
+
+
+def test_a_swap_that_motion_missed_is_undone():
+    stage = Stage()
+    before = stage.show({0: 0, 1: 70, 2: 600}, 3)
+    assert stage.show({0: 70, 1: 0, 2: 600}, 1.5) == before
+
+
+def test_a_change_of_light_breaks_no_track():
+    stage = Stage()
+    before = stage.show({0: 0, 1: 300}, 3)
+    stage.looks += 3 * stage.random.normal(size=128)
+    assert stage.show({0: 0, 1: 300}, 3) == before
+    assert stage.ids_given == {1, 2}
+
+
+def test_between_two_identical_candidates_neither_is_chosen():
+    stage = Stage()
+    stage.looks[1] = stage.looks[0]
+    stage.show({0: 0, 1: 300, 2: 600, 3: 900}, 4)
+    stage.show({2: 600, 3: 900}, 5)
+    assert stage.show({0: 3000, 2: 600, 3: 900}, 1.5)[0] == 5
+
+
+def test_memory_is_bounded():
+    stage = Stage(width=64, people=300, memory_seconds=3600)
+    for first in range(0, 300, 10):
+        stage.show({first + index: 200 * index for index in range(10)}, 1)
+        stage.time += 6
+    assert len(stage.ids_given) > 2 * MOST_REMEMBERED
+    assert (stage.tracker.states().states == TrackState.LOST).sum() == MOST_REMEMBERED
+
+
+@pytest.mark.parametrize(
+    ("box", "clear", "framed"),
+    [
+        pytest.param([300, 100, 350, 250], True, True, id="free"),
+        pytest.param([105, 80, 155, 220], False, True, id="hidden"),
+        pytest.param([105, 120, 155, 290], True, True, id="in front"),
+        pytest.param([610, 100, 640, 250], False, True, id="at the side"),
+        pytest.param([300, 0, 350, 150], True, False, id="at the top"),
+        pytest.param([300, 100, 306, 118], True, False, id="tiny"),
+    ],
+)
+def test_crop_quality(box, clear, framed):
+    found = Detections([box, [100, 100, 150, 250]], [1, 1], None, np.eye(2), (640, 480))
+    clarity, framing = crop_quality(found, hidden_share=1)
+    assert (clarity[0] == 1, framing[0] == 1) == (clear, framed)
+
+
+def test_hidden_crops_stay_out_of_the_history():
+    stage = Stage()
+    before = stage.show({0: 0, 1: 300, 2: 600}, 3)
+    own = stage.looks[0].copy()
+    for left in range(280, 20, -20):
+        stage.show({0: 0, 1: left, 2: 600}, 0.1)
+    stage.looks[0] = 0.3 * own + 0.7 * stage.looks[1]
+    stage.show({0: 0, 1: 14, 2: 600}, 5)
+    stage.show({}, 5)
+    stage.looks[0] = own
+    assert stage.show({0: 3000}, 1)[0] == before[0]
+
+
+def test_the_appearance_only_tracker_ignores_places_and_needs_embeddings():
+    stage = Stage(likeness=0, association="appearance")
+    before = stage.show({0: 0, 1: 300, 2: 600}, 2)
+    assert stage.show({0: 600, 1: 0, 2: 300}, 0.1) == before
+    with pytest.raises(InputError, match="needs embeddings"):
+        stage.tracker.update(Detections([[0, 0, 9, 9]], [1]), 9)
