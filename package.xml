@@ -22,6 +22,7 @@
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
 
   <member_of_group>rosidl_interface_packages</member_of_group>
 

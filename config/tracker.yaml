@@ -11,6 +11,9 @@
       # Pixels on the image's longer side, for models that take any size. Larger finds smaller
       # objects; time grows with its square.
       input_size: 640
+      # With another detector's `detections`: the score that means certainty, such as 1 or 100. 0
+      # finds the scale from the scores that arrive.
+      top_score: 0.0
 
     embedder:
       # A timm model's hub name or folder, a ReID ONNX file, or `none` to track on motion alone.
@@ -88,3 +91,12 @@
     node:
       # Configure and activate at start. Turn off under a lifecycle manager.
       autostart: true
+      # The topics to take. `auto` takes those that are remapped, and else `image`.
+      inputs: "auto"
+      # Take the image topic's `/compressed` form.
+      compressed: false
+      # Of the subscriptions. `auto` follows the publishers.
+      reliability: "auto"
+      # Frames that may wait while one is processed; beyond that the oldest is dropped. More gives
+      # fewer drops, at the cost of latency and of memory for each frame.
+      queue_size: 1

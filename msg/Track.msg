@@ -10,7 +10,7 @@ string class_id                          # the class name
 float64 score                            # the detector's own, 0 to 1, when last seen
 vision_msgs/BoundingBox2D box            # pixels; the detection when last seen
 vision_msgs/BoundingBox2D predicted_box  # pixels; expected at header.stamp (ENDED: a frame before)
-float64 velocity_x                       # pixels per second, of the box centre, when last seen
+float64 velocity_x                       # pixels per second, of the box centre against the background
 float64 velocity_y                       # pixels per second
 float64 age                              # seconds since first seen
 float64 time_since_seen                  # seconds; 0 while TRACKED

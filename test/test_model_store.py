@@ -1,4 +1,7 @@
+import resource
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -42,3 +45,30 @@ def test_an_unwritable_cache_is_named(model_folder, tmp_path):
     config = InferenceConfig(cache_dir=str(tmp_path / "file" / "cache"))
     with pytest.raises(InputError, match=r"cannot write in .*file/cache"):
         open_model(str(model_folder), "embedder", config)
+
+
+def test_two_processes_fill_one_cache_at_once_and_say_so(model_folder, tmp_path):
+    code = (
+        "import logging, sys; logging.basicConfig(level='INFO');"
+        "from hat_tracker_ros.inference.store import InferenceConfig, open_model;"
+        "open_model(sys.argv[1], 'embedder', InferenceConfig(cache_dir=sys.argv[2]))"
+    )
+    command = [sys.executable, "-c", code, model_folder, tmp_path]
+    processes = [subprocess.Popen(command, stderr=subprocess.PIPE, text=True) for _ in range(2)]
+    assert all("exporting" in process.communicate()[1] for process in processes)
+    assert [process.returncode for process in processes] == [0, 0]
+    assert len(list(tmp_path.iterdir())) == 1
+
+
+def test_a_full_cache_is_named(model_folder, tmp_path):
+    config, limits = (
+        InferenceConfig(cache_dir=str(tmp_path)),
+        resource.getrlimit(resource.RLIMIT_FSIZE),
+    )
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
+    try:
+        with pytest.raises(InputError, match=f"to {tmp_path}: .*too large"):
+            open_model(str(model_folder), "embedder", config)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not list(tmp_path.iterdir())

@@ -16,7 +16,7 @@ from hat_tracker_ros.files import atomic_path
 from hat_tracker_ros.offline.video import Video
 from hat_tracker_ros.offline.writers import video_writer
 from hat_tracker_ros.tracking.boxes import from_centres
-from hat_tracker_ros.vision.drawing import draw_tracks
+from hat_tracker_ros.vision.drawing import Overlay
 from local_ros import Rig, image_message, running_node
 
 
@@ -40,6 +40,7 @@ def play(rig: Rig, video: Video, length: int) -> dict[int, object]:
 
 def render(video: Video, answers: dict, path: Path) -> None:
     frames = itertools.islice(video.frames(answers), len(answers))
+    overlay = Overlay()
     with video_writer(path, video.frame_rate) as add_image:
         for number, stamp, image in tqdm(frames, "drawing", len(answers), unit="frame"):
             found = answers[number].detections
@@ -47,7 +48,8 @@ def render(video: Video, answers: dict, path: Path) -> None:
             sizes = [(d.bbox.size_x, d.bbox.size_y) for d in found]
             boxes = from_centres(np.reshape(centres, (-1, 2)), np.reshape(sizes, (-1, 2)))
             names = [d.results[0].hypothesis.class_id for d in found]
-            add_image(draw_tracks(image, [int(d.id) for d in found], boxes, names), stamp)
+            ids = [int(d.id) for d in found]
+            add_image(overlay.draw(image, stamp, ids, boxes, names), stamp)
 
 
 def summarise(video: Video, length: int, answers: dict, diagnostics: dict[str, str]) -> str:
@@ -61,7 +63,7 @@ def summarise(video: Video, length: int, answers: dict, diagnostics: dict[str, s
         f"Tracks    {classes.total()}: {by_class or 'nothing was detected'}\n"
         f"In view   {len(seen) / len(answers):.1f} on average\n"
         f"Detector  {diagnostics['detector_engine']}, {diagnostics['detector_ms']} ms "
-        "on the last frame\n"
+        "a frame (median)\n"
     )
 
 

@@ -24,10 +24,18 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from rclpy.time import Time
 from sensor_msgs.msg import Image
+from std_msgs.msg import Header
 
-from vision_msgs.msg import Detection2DArray
+from vision_msgs.msg import (
+    Detection2D,
+    Detection2DArray,
+    ObjectHypothesis,
+    ObjectHypothesisWithPose,
+)
 
 CAMERA_TOPIC = "/camera/image_raw"
+DETECTIONS_TOPIC = "/detector/detections"
+TOPICS = {"image": CAMERA_TOPIC, "detections": DETECTIONS_TOPIC}
 
 
 def confine_to_loopback() -> None:
@@ -46,10 +54,11 @@ def confine_to_loopback() -> None:
         os.environ["ROS_LOCALHOST_ONLY"] = "1"
 
 
-def node_command(settings: Iterable[str] = ()) -> list[str]:
+def node_command(settings: Iterable[str] = (), remapped: Iterable[str] = ("image",)) -> list[str]:
     prefix = Path(shutil.which("hat-tracker")).parents[1]
     command = [str(prefix / "lib/hat_tracker_ros/hat_tracker"), "--ros-args"]
-    command += ["--remap", f"image:={CAMERA_TOPIC}"]
+    for name in remapped:
+        command += ["--remap", f"{name}:={TOPICS[name]}"]
     for setting in settings:
         command += ["--param", setting.replace("=", ":=", 1)]
     return command
@@ -72,22 +81,60 @@ class Rig:
                 (DiagnosticArray, "/diagnostics", self.diagnostics),
             )
         ]
-        self.camera = None
+        self.camera, self._clients = None, {}
 
     def start_camera(self, reliability=ReliabilityPolicy.RELIABLE, timeout: float = 900) -> None:
         """Start or restart the camera, and wait until the node listens to it."""
         if self.camera:
             self.node.destroy_publisher(self.camera)
-        profile = QoSProfile(depth=5, reliability=reliability)
-        self.camera = self.node.create_publisher(Image, CAMERA_TOPIC, profile)
+        self.camera = self.publisher(Image, CAMERA_TOPIC, reliability, timeout)
+
+    def publisher(self, kind, topic, reliability=ReliabilityPolicy.RELIABLE, timeout: float = 60):
+        """Return a publisher that the node listens to."""
+        profile = QoSProfile(depth=100, reliability=reliability)
+        publisher = self.node.create_publisher(kind, topic, profile)
 
         def node_listens() -> bool:
-            listeners = self.node.get_subscriptions_info_by_topic(CAMERA_TOPIC)
+            listeners = self.node.get_subscriptions_info_by_topic(topic)
             fits = [listener.qos_profile.reliability for listener in listeners] == [reliability]
-            return fits and self.camera.get_subscription_count() > 0
+            return fits and publisher.get_subscription_count() > 0
 
         self.wait_until(node_listens, timeout)
         self.spin_for(0.5)  # the node's end of the match can lag
+        return publisher
+
+    def ask(self, message, publisher=None) -> Detection2DArray:
+        """Publish one input, by default on the camera, and return its tracks."""
+        heard = len(self.tracks)
+        (publisher or self.camera).publish(message)
+        self.wait_until(lambda: len(self.states) == len(self.tracks) > heard)
+        return self.tracks[-1]
+
+    def call(self, service, name: str, **request):
+        if name not in self._clients:
+            self._clients[name] = self.node.create_client(service, f"/hat_tracker/{name}")
+            self.wait_until(self._clients[name].service_is_ready)
+            self.spin_for(0.2)  # the node's end of the match can lag
+        future = self._clients[name].call_async(service.Request(**request))
+        self.wait_until(future.done)
+        return future.result()
+
+    def resident_megabytes(self) -> float:
+        """The node's own memory, without the files and shared segments that it maps."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.partition("RssAnon:")[2].split()[0]) / 1024
+
+    def says(self, text: str) -> tuple[bytes, str, dict[str, str]]:
+        """Wait for diagnostics whose message holds the text."""
+        for _ in range(40):
+            if text in (status := self.status())[1]:
+                return status
+        raise TimeoutError(f"the node says {status[1]!r}, not {text!r}")
+
+    def frame_counts(self) -> dict[str, int]:
+        self.status()  # this one may have been on its way already
+        values = self.status()[2]
+        return {key[7:]: int(values[key]) for key in values if key.startswith("frames_")}
 
     def status(self) -> tuple[bytes, str, dict[str, str]]:
         """Wait for the next diagnostics; return their level, message and values."""
@@ -111,12 +158,19 @@ class Rig:
 
 
 @contextmanager
-def running_node(settings: Iterable[str] = (), **popen_options) -> Iterator[Rig]:
+def running_node(
+    settings: Iterable[str] = (),
+    remapped: Iterable[str] = ("image",),
+    program: Iterable[str] = (),
+    **popen_options,
+) -> Iterator[Rig]:
+    """`program` stands in for the installed executable."""
     confine_to_loopback()
     context = rclpy.Context()
     rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
     node = rclpy.create_node("camera", context=context)
-    process = subprocess.Popen(node_command(settings), **popen_options)
+    installed, *arguments = node_command(settings, remapped)
+    process = subprocess.Popen([*(program or [installed]), *arguments], **popen_options)
     try:
         yield Rig(node, process)
     finally:
@@ -129,10 +183,27 @@ def running_node(settings: Iterable[str] = (), **popen_options) -> Iterator[Rig]
             context.shutdown()
 
 
+def header(stamp: float) -> Header:
+    return Header(stamp=Time(nanoseconds=round(stamp * 1e9)).to_msg(), frame_id="camera")
+
+
+def detections_message(found: Iterable[tuple[Iterable[float], str, float]], stamp: float):
+    """From each detection's xyxy box, class name and score."""
+    message = Detection2DArray(header=header(stamp))
+    for box, name, score in found:
+        (x1, y1, x2, y2), detection = map(float, box), Detection2D()
+        centre = detection.bbox.center.position
+        centre.x, centre.y = (x1 + x2) / 2, (y1 + y2) / 2
+        detection.bbox.size_x, detection.bbox.size_y = x2 - x1, y2 - y1
+        hypothesis = ObjectHypothesis(class_id=name, score=float(score))
+        detection.results = [ObjectHypothesisWithPose(hypothesis=hypothesis)]
+        message.detections.append(detection)
+    return message
+
+
 def image_message(bgr: np.ndarray, stamp: float) -> Image:
     height, width = bgr.shape[:2]
     message = Image(height=height, width=width, encoding="bgr8", step=3 * width)
-    message.header.stamp = Time(nanoseconds=round(stamp * 1e9)).to_msg()
-    message.header.frame_id = "camera"
+    message.header = header(stamp)
     message.data = array.array("B", bgr.tobytes())  # plain bytes would be checked one by one
     return message

@@ -4,7 +4,7 @@ import json
 import textwrap
 from pathlib import Path
 
-from hat_tracker_ros.config import allowed_range, settings
+from hat_tracker_ros.config import LIVE_SETTINGS, allowed_range, settings
 
 
 def parameter_file() -> str:
@@ -28,8 +28,8 @@ def parameter_file() -> str:
 
 def reference_page() -> str:
     rows = "".join(
-        f"| `{name}` | `{json.dumps(field.default)}` | {allowed_range(field)} "
-        f"| {field.description} |\n"
+        f"| `{name}`{' (live)' * (name in LIVE_SETTINGS)} | `{json.dumps(field.default)}` "
+        f"| {allowed_range(field)} | {field.description} |\n"
         for name, field in settings()
     )
     return f"""\
@@ -38,7 +38,8 @@ def reference_page() -> str:
 The same names serve as ROS parameters, in `--config FILE` and in `--set KEY=VALUE`. The file is a
 ROS parameter file keyed `/**`, like [config/tracker.yaml](../config/tracker.yaml). A misspelt name
 or a value out of range is an error. Score thresholds are on the
-[common scale](models.md#one-score-scale), whatever the detector.
+[common scale](models.md#one-score-scale), whatever the detector. Those marked live can be changed
+with `ros2 param set` while the node tracks; the others are read at configure.
 
 | name | default | range | meaning |
 |---|---|---|---|

@@ -54,6 +54,14 @@ class DetectorConfig(Section):
         "Larger finds smaller objects; time grows with its square.",
     )
 
+    top_score: float = Field(
+        default=0.0,
+        ge=0,
+        le=1e9,
+        description="With another detector's `detections`: the score that means certainty, such "
+        "as 1 or 100. 0 finds the scale from the scores that arrive.",
+    )
+
     @field_validator("classes", mode="before")
     @classmethod
     def _names_as_text(cls, value: Any) -> Any:
@@ -228,6 +236,23 @@ class NodeConfig(Section):
         default=True,
         description="Configure and activate at start. Turn off under a lifecycle manager.",
     )
+    inputs: Literal["auto", "image", "detections", "both"] = Field(
+        default="auto",
+        description="The topics to take. `auto` takes those that are remapped, and else `image`.",
+    )
+    compressed: bool = Field(
+        default=False, description="Take the image topic's `/compressed` form."
+    )
+    reliability: Literal["auto", "reliable", "best_effort"] = Field(
+        default="auto", description="Of the subscriptions. `auto` follows the publishers."
+    )
+    queue_size: int = Field(
+        default=1,
+        ge=1,
+        le=1000,
+        description="Frames that may wait while one is processed; beyond that the oldest is "
+        "dropped. More gives fewer drops, at the cost of latency and of memory for each frame.",
+    )
 
 
 class Config(BaseModel):
@@ -263,6 +288,14 @@ def settings() -> Iterator[tuple[str, FieldInfo]]:
     for section, declared in Config.model_fields.items():
         for key, field in type(declared.default).model_fields.items():
             yield f"{section}.{key}", field
+
+
+# These may change while frames are being tracked.
+LIVE_SETTINGS = {"detector.classes", "detector.top_score"} | {
+    f"tracker.{key}"
+    for key in TrackerConfig.model_fields
+    if key not in ("weights", "association") and not key.startswith("hat_")
+}
 
 
 def allowed_range(field: FieldInfo) -> str:

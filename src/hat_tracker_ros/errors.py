@@ -7,6 +7,17 @@ class InputError(ValueError):
     """A bad setting, file or model. Its text is one line that names the cause."""
 
 
+class FrameError(InputError):
+    """A frame that cannot be used. `cause` is one word, by which such frames are counted."""
+
+    def __init__(self, cause: str, message: str) -> None:
+        super().__init__(message)
+        self.cause = cause
+
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        return type(self), (self.cause, str(self))
+
+
 def last_line(error: BaseException | str) -> str:
     """Shorten a library's long message to the line that usually holds the cause."""
     lines = str(error).strip().splitlines()

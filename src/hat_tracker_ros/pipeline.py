@@ -8,10 +8,11 @@ import numpy as np
 
 from hat_tracker_ros.config import Config
 from hat_tracker_ros.errors import InputError
+from hat_tracker_ros.limits import check_detection_count, check_image_size
 from hat_tracker_ros.tracking import Detections, ScoreScale, Tracker, Tracks
 from hat_tracker_ros.tracking.boxes import Array
 from hat_tracker_ros.vision.camera_motion import CameraMotion
-from hat_tracker_ros.vision.class_names import confusable_class_ids
+from hat_tracker_ros.vision.class_names import chosen_class_ids, confusable_class_ids
 from hat_tracker_ros.vision.detector import Detector
 from hat_tracker_ros.vision.embedder import Embedder
 
@@ -21,7 +22,8 @@ _log = logging.getLogger(__name__)
 class Pipeline:
     """Loads the models, and tracks one camera.
 
-    With `detect` off no detector is loaded, and `process` must be given detections.
+    With `detect` off no detector is loaded, and `process` must be given detections, whose
+    class IDs index `class_names`.
     """
 
     def __init__(
@@ -31,6 +33,7 @@ class Pipeline:
         detect: bool = True,
         embed: bool = True,
         id_source: Iterator[int] | None = None,
+        class_names: list[str] | None = None,
     ) -> None:
         self._id_source = id_source
         self._config = config = config or Config()
@@ -38,7 +41,7 @@ class Pipeline:
         self._detector = Detector(config.detector, config.inference) if detect else None
         self._embedder = Embedder(config.embedder, config.inference) if embed else None
         self._scale = self._detector.score_scale if self._detector else ScoreScale()
-        self.class_names = self._detector.class_names if self._detector else [""]
+        self.class_names = self._detector.class_names if self._detector else class_names or [""]
         self.stage_seconds: dict[str, float] = {}  # of the latest frame
         self.engines = {
             role: model.engine.description
@@ -59,6 +62,22 @@ class Pipeline:
             id_source=self._id_source,
         )
 
+    def reset(self) -> None:
+        """Forget all tracks. Their IDs are not given out again."""
+        self._camera = CameraMotion()
+        self.tracker.reset()
+
+    def check_classes(self, wanted: tuple[str, ...]) -> None:
+        if self._detector:
+            chosen_class_ids(wanted, self.class_names)
+
+    def adjust(self, config: Config, score_scale: ScoreScale | None = None) -> None:
+        """Take new thresholds and classes, and the scale of the detections that will be given."""
+        if self._detector and config is not self._config:
+            self._detector.choose_classes(config.detector.classes)
+        self._config, self._scale = config, score_scale or self._scale
+        self.tracker.adjust(config.tracker, self._scale)
+
     def process(
         self, image: Array | None, stamp: float, detections: Detections | None = None
     ) -> Tracks:
@@ -71,12 +90,15 @@ class Pipeline:
                 raise InputError("detections must be given where there is no detector or no image")
             min_score = self._scale.to_own(self._config.tracker.low_score)
             detections = self._detector.detect(image, min_score)
+        check_detection_count(len(detections))
         detected = time.perf_counter()
         if self._embedder and image is not None:
             detections = self._with_embeddings(self._embedder, image, detections)
         embedded = time.perf_counter()
         motion = None
-        if self._config.tracker.camera_motion and image is not None:
+        if not self._config.tracker.camera_motion or image is None:
+            self._camera = CameraMotion()  # its last frame would be stale by the next use
+        else:
             motion = self._camera.estimate(image, detections.boxes[self._is_strong(detections)])
         measured = time.perf_counter()
         tracks = self.tracker.update(detections, stamp, motion)
@@ -105,3 +127,4 @@ class Pipeline:
 def _check_image(image: Array) -> None:
     if image.dtype != np.uint8 or image.shape[2:] != (3,) or not image.size:
         raise InputError(f"image must be H x W x 3 uint8 (BGR), got {image.shape} {image.dtype}")
+    check_image_size(image.shape[1], image.shape[0])

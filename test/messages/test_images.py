@@ -1,6 +1,7 @@
 import array
 from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -79,3 +80,45 @@ def test_bad_images_are_refused_with_the_cause(change, text):
     image = message(np.zeros((4, 4, 3), np.uint8), "bgr8")
     with pytest.raises(InputError, match=text):
         image_to_bgr(SimpleNamespace(**vars(image) | change))
+
+
+@pytest.mark.parametrize(("encoding", "colour"), [("nv12", [90, 240]), ("nv21", [240, 90])])
+def test_two_plane_yuv_red(encoding, colour):
+    planes = np.vstack([np.full((4, 4), 81), np.tile(colour, (2, 2))]).astype(np.uint8)
+    image = SimpleNamespace(**vars(message(planes, encoding, padding=4)) | {"height": 4})
+    assert image_to_bgr(image) == pytest.approx(np.tile([0, 0, 255], (4, 4, 1)), abs=2)
+
+
+def compressed(pixels, ending, description):
+    return SimpleNamespace(format=description, data=cv2.imencode(ending, pixels)[1].tobytes())
+
+
+@pytest.mark.parametrize(
+    ("stored", "ending", "description"),
+    [
+        ([[[BLUE, GREEN, RED]]], ".jpg", "rgb8; jpeg compressed bgr8"),
+        ([[[BLUE, GREEN, RED]]], ".jpg", "jpeg"),
+        ([[[BLUE, GREEN, RED]]], ".png", ""),
+        ([[[BLUE, GREEN, RED, 255]]], ".png", "bgra8; png compressed bgra8"),
+        ([[[RED, GREEN, BLUE]]], ".png", "rgb8; png compressed rgb8"),
+        ([[[RED], [GREEN]], [[GREEN], [BLUE]]], ".png", "bayer_rggb8; png compressed "),
+    ],
+)
+def test_compressed_colour(stored, ending, description):
+    image = compressed(np.tile(np.uint8(stored), (16, 16, 1)), ending, description)
+    assert image_to_bgr(image)[8, 8].tolist() == pytest.approx([BLUE, GREEN, RED], abs=2)
+
+
+def test_compressed_mono_of_16_bits():
+    image = compressed(np.uint16([[0, 1600], [3200, 4095]]), ".png", "mono16; png compressed")
+    assert image_to_bgr(image)[..., 1].tolist() == [[0, 100], [200, 255]]
+
+
+@pytest.mark.parametrize("ending", [".jpg", ".png"])
+@given(share=st.floats(0, 0.95))
+def test_a_compressed_image_that_is_cut_short_is_refused(ending, share):
+    noise = np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8)
+    image = compressed(noise, ending, "")
+    image.data = image.data[: int(share * len(image.data))]
+    with pytest.raises(InputError, match=r"damaged|neither JPEG nor PNG"):
+        image_to_bgr(image)

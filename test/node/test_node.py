@@ -8,13 +8,9 @@ pytest.importorskip("hat_tracker_ros.msg", reason="needs ROS 2 and the built pac
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from hat_tracker_ros.msg import Track
-from lifecycle_msgs.msg import Transition
-from lifecycle_msgs.srv import ChangeState
-from rcl_interfaces.srv import SetParameters
-from rclpy.parameter import Parameter
-from rclpy.qos import ReliabilityPolicy
 
 from local_ros import CAMERA_TOPIC, confine_to_loopback, image_message, node_command, running_node
+from node_helpers import ids
 from vision_msgs.msg import Detection2DArray
 
 pytestmark = pytest.mark.usefixtures("default_pipeline")
@@ -27,42 +23,12 @@ def rig():
     assert rig.process.returncode == 0, "Ctrl-C should exit cleanly"
 
 
-def ask(rig, image):
-    """Publish one image and return its tracks."""
-    heard = len(rig.tracks)
-    rig.camera.publish(image)
-    rig.wait_until(lambda: len(rig.states) == len(rig.tracks) > heard)
-    return rig.tracks[-1]
-
-
-def ids(answer):
-    return {detection.id for detection in answer.detections}
-
-
-def call(rig, service, name, **request):
-    client = rig.node.create_client(service, f"/hat_tracker/{name}")
-    rig.wait_until(client.service_is_ready)
-    rig.spin_for(0.2)  # the node's end of the match can lag
-    future = client.call_async(service.Request(**request))
-    rig.wait_until(future.done)
-    return future.result()
-
-
-def change_state(rig, label):
-    return call(rig, ChangeState, "change_state", transition=Transition(label=label)).success
-
-
-def set_parameter(rig, name, value):
-    parameters = [Parameter(name, value=value).to_parameter_msg()]
-    return call(rig, SetParameters, "set_parameters", parameters=parameters).results[0]
-
-
 def test_real_frames_in_lasting_ids_out(rig, frames, default_pipeline):
     rig.start_camera()
     default_pipeline.start_over()
     for index, frame in enumerate(frames):
         image = image_message(frame, 1000 + index / 10)
-        answer, expected = ask(rig, image), default_pipeline.process(frame, 1000 + index / 10)
+        answer, expected = rig.ask(image), default_pipeline.process(frame, 1000 + index / 10)
         assert answer.header == rig.states[-1].header == image.header
         assert [int(detection.id) for detection in answer.detections] == expected.ids.tolist()
         for detection, box, score in zip(
@@ -81,7 +47,11 @@ def test_real_frames_in_lasting_ids_out(rig, frames, default_pipeline):
     assert all(t.state == Track.TRACKED and t.age == pytest.approx(1.4) for t in walkers)
     assert max(abs(t.velocity_x) for t in walkers) > 20
     level, message, values = rig.status()
-    assert (level, message, values["frames_dropped"]) == (DiagnosticStatus.OK, "tracking", "0")
+    assert (level, message) == (DiagnosticStatus.OK, "tracking") or "manages only" in message
+    assert (values["frames_dropped_busy"], values["hat_active"]) == ("0", "True")
+    assert values["detector_engine"] == default_pipeline.engines["detector"]
+    assert float(values["detector_ms"]) <= float(values["arrival_to_publish_ms_p99"])
+    assert values["stamp_to_publish_ms"] == "unknown"
 
 
 def test_the_newest_frame_wins_and_every_frame_is_counted(rig, frames):
@@ -91,51 +61,9 @@ def test_the_newest_frame_wins_and_every_frame_is_counted(rig, frames):
         rig.camera.publish(image)
         rig.spin_for(0.005)
     rig.wait_until(lambda: rig.tracks and rig.tracks[-1].header == images[-1].header)
-    rig.status()
-    counts = {k[7:]: int(v) for k, v in rig.status()[2].items() if k.startswith("frames_")}
+    counts = rig.frame_counts()
     assert counts["processed"] == len(rig.tracks) < len(images)
-    assert counts["dropped"] == counts["received"] - counts["processed"] > 0
-
-
-def test_the_node_says_what_is_wrong_and_recovers(rig, frames):
-    def says(text):
-        rig.wait_until(lambda: text in rig.status()[1])
-
-    other = rig.node.create_publisher(type(image_message(frames[0], 0)), "/front/image", 1)
-    says(f"no images on {CAMERA_TOPIC}")
-    says(other.topic_name)
-
-    rig.start_camera(ReliabilityPolicy.BEST_EFFORT)
-    depth = image_message(frames[0], 1)
-    depth.encoding = "32FC1"
-    rig.camera.publish(depth)
-    says("'32FC1' is not supported")
-    assert len(ask(rig, image_message(frames[0], 2)).detections) >= 3
-
-    rig.start_camera(ReliabilityPolicy.RELIABLE)
-    assert ask(rig, image_message(frames[0], 0)).header.stamp.sec == 0
-    says("no stamps")
-    says("check the camera")
-
-
-def test_a_managed_node_waits_takes_settings_and_reuses_no_id(frames):
-    with running_node(["node.autostart=false", "tracker.max_lost_seconds=3"]) as rig:
-        assert "not tracking" in rig.status()[1]
-        assert "at most 1, got 5" in set_parameter(rig, "tracker.birth_score", 5).reason
-        seen = []
-        for classes, works in ((["unicorn"], False), (["person"], True), (["*"], True)):
-            assert set_parameter(rig, "detector.classes", classes).successful
-            assert change_state(rig, "configure") == works
-            if works:
-                assert not set_parameter(rig, "detector.classes", ["car"]).successful
-                assert change_state(rig, "activate")
-                rig.start_camera()
-                seen.append(ids(ask(rig, image_message(frames[0], 1))))
-                assert change_state(rig, "deactivate")
-                rig.wait_until(lambda: rig.camera.get_subscription_count() == 0)
-                assert change_state(rig, "cleanup")
-    assert 0 < len(seen[0]) < len(seen[1])
-    assert not seen[0] & seen[1]
+    assert counts["dropped_busy"] == counts["received"] - counts["processed"] > 0
 
 
 @pytest.mark.parametrize(
@@ -153,9 +81,10 @@ def test_a_bad_start_gives_one_line_and_a_failing_exit(setting, cause):
     assert result.returncode == 1 and cause in line
 
 
-def test_ros_reads_the_shipped_parameter_file(root):
+@pytest.mark.parametrize("name", ["tracker", "bytessm", "bytessm_hat", "hat_appearance"])
+def test_ros_reads_the_shipped_parameter_files(root, name):
     confine_to_loopback()
-    command = [*node_command(), "--params-file", root / "config" / "tracker.yaml"]
+    command = [*node_command(), "--params-file", root / "config" / f"{name}.yaml"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         started = any(f"tracking {CAMERA_TOPIC}" in line for line in process.stderr)
         process.terminate()

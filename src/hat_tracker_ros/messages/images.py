@@ -1,11 +1,14 @@
-"""`sensor_msgs/Image` to a BGR array."""
+"""`sensor_msgs/Image` and `CompressedImage` to a BGR array."""
 
+import io
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+import PIL.Image
 
-from hat_tracker_ros.errors import InputError
+from hat_tracker_ros.errors import FrameError, last_line
+from hat_tracker_ros.limits import check_image_size
 from hat_tracker_ros.tracking.boxes import Array
 
 
@@ -13,6 +16,8 @@ class Encoding(NamedTuple):
     channels: int
     bytes_per_channel: int
     to_bgr: int | None  # an OpenCV conversion code
+    block: tuple[int, int] = (1, 1)  # the width and height of pixels that share their colour
+    rows_per_row: float = 1  # above 1 where a colour plane follows
 
 
 _ANY_DEPTH = {
@@ -36,41 +41,67 @@ ENCODINGS = {
     "8uc1": Encoding(1, 1, cv2.COLOR_GRAY2BGR),
     "8uc3": Encoding(3, 1, None),
     "8uc4": Encoding(4, 1, cv2.COLOR_BGRA2BGR),
-    **dict.fromkeys(("uyvy", "yuv422"), Encoding(2, 1, cv2.COLOR_YUV2BGR_UYVY)),
-    **dict.fromkeys(("yuyv", "yuv422_yuy2"), Encoding(2, 1, cv2.COLOR_YUV2BGR_YUYV)),
+    **dict.fromkeys(("uyvy", "yuv422"), Encoding(2, 1, cv2.COLOR_YUV2BGR_UYVY, (2, 1))),
+    **dict.fromkeys(("yuyv", "yuv422_yuy2"), Encoding(2, 1, cv2.COLOR_YUV2BGR_YUYV, (2, 1))),
+    "nv12": Encoding(1, 1, cv2.COLOR_YUV2BGR_NV12, (2, 2), 1.5),
+    "nv21": Encoding(1, 1, cv2.COLOR_YUV2BGR_NV21, (2, 2), 1.5),
 }
+_FORMATS = ("JPEG", "PNG")
 
 
 def image_to_bgr(message: Any) -> Array:
-    """Return H x W x 3 bytes. For bgr8 they are a view of the message, not a copy."""
-    encoding = ENCODINGS.get(message.encoding.lower())
-    if encoding is None:
-        raise InputError(
-            f"the image encoding {message.encoding!r} is not supported; "
-            "set the camera to rgb8, bgr8, mono8, Bayer or YUV 4:2:2"
-        )
-    pixels = _pixels(message, encoding)
-    if encoding.bytes_per_channel == 2:
+    """Return H x W x 3 bytes. For raw bgr8 they are a view of the message, not a copy."""
+    pixels, encoding = _decode(message) if hasattr(message, "format") else _view(message)
+    if pixels.dtype != np.uint8:
         # Cameras put 10 to 16 bits in these, so the range in use is taken from the frame.
         unused_bits = max(int(pixels.max()).bit_length() - 8, 0)
         pixels = (pixels >> unused_bits).astype(np.uint8)
-    if encoding.channels == 2 and message.width % 2:
-        raise InputError(f"a {message.encoding} image needs an even width, got {message.width}")
     return pixels if encoding.to_bgr is None else cv2.cvtColor(pixels, encoding.to_bgr)
 
 
-def _pixels(message: Any, encoding: Encoding) -> Array:
-    height, width, step = message.height, message.width, message.step
-    depth = encoding.bytes_per_channel
-    pixel_bytes = encoding.channels * depth
-    if not height or not width or step < width * pixel_bytes or len(message.data) < height * step:
-        raise InputError(
-            f"a {width} x {height} {message.encoding} image cannot have step {step} "
-            f"and {len(message.data)} bytes of data"
+def _view(message: Any) -> tuple[Array, Encoding]:
+    encoding = ENCODINGS.get(message.encoding.lower())
+    if encoding is None:
+        raise FrameError(
+            "encoding",
+            f"the image encoding {message.encoding!r} is not supported; "
+            "set the camera to rgb8, bgr8, mono8, Bayer, YUYV or NV12",
         )
-    return np.ndarray(
-        (height, width, encoding.channels),
-        dtype=f"{'>' if message.is_bigendian else '<'}u{depth}",
-        buffer=message.data,
-        strides=(step, pixel_bytes, depth),
-    )
+    height, width, step = message.height, message.width, message.step
+    check_image_size(width, height)
+    rows, depth = int(height * encoding.rows_per_row), encoding.bytes_per_channel
+    pixel_bytes = encoding.channels * depth
+    is_whole = height * width and not (width % encoding.block[0] or height % encoding.block[1])
+    if not is_whole or step < width * pixel_bytes or len(message.data) < rows * step:
+        raise FrameError(
+            "corrupt",
+            f"a {width} x {height} {message.encoding} image cannot have step {step} "
+            f"and {len(message.data)} bytes of data; check the camera driver",
+        )
+    dtype = f"{'>' if message.is_bigendian else '<'}u{depth}"
+    shape, strides = (rows, width, encoding.channels), (step, pixel_bytes, depth)
+    return np.ndarray(shape, dtype, message.data, strides=strides), encoding
+
+
+def _decode(message: Any) -> tuple[Array, Encoding]:
+    """`format` reads like `rgb8; jpeg compressed bgr8`: the camera's encoding, then the stored."""
+    # Pillow tells the size before it decodes, and refuses a file that is cut short.
+    try:
+        picture = PIL.Image.open(io.BytesIO(message.data), formats=_FORMATS)
+        check_image_size(*picture.size)
+        is_mono = picture.mode in ("L", "I", "I;16")
+        pixels = np.asarray(picture if is_mono or picture.mode == "RGB" else picture.convert("RGB"))
+    except PIL.UnidentifiedImageError:
+        problem = f"the compressed image (format {message.format!r}) is neither JPEG nor PNG"
+        raise FrameError("encoding", f"{problem}; use the camera's raw topic") from None
+    except PIL.Image.DecompressionBombError as error:
+        raise FrameError("too_large", f"{last_line(error)} Lower the resolution") from None
+    except (OSError, SyntaxError) as error:
+        problem = f"the compressed image is damaged ({last_line(error)})"
+        raise FrameError("corrupt", f"{problem}; check the camera and its cable") from None
+    source, _, stored = message.format.lower().partition(";")
+    if is_mono:
+        is_mosaic = source.startswith("bayer") and source in ENCODINGS
+        return pixels, ENCODINGS[source if is_mosaic else "mono8"]
+    # Publishers encode with OpenCV, which takes the channels to be BGR whatever they are.
+    return pixels, ENCODINGS["bgr8" if "rgb" in stored else "rgb8"]

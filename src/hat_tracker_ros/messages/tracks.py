@@ -10,10 +10,6 @@ from hat_tracker_ros.tracking import Tracks, TrackStates
 from hat_tracker_ros.tracking.boxes import Array, centres, sizes
 
 
-def stamp_seconds(header: Any) -> float:
-    return float(header.stamp.sec + header.stamp.nanosec * 1e-9)
-
-
 class TrackMessages:
     """Builds messages from the classes in `vision` (vision_msgs) and `own` (this package's)."""
 

@@ -1,6 +1,7 @@
 """The `hat_tracker` executable."""
 
 import logging
+import os
 import signal
 import sys
 import threading
@@ -21,9 +22,10 @@ class RosLogHandler(logging.Handler):
 
     def __init__(self, node: TrackerNode) -> None:
         super().__init__()
-        self._logger = node.get_logger()
+        self._node, self._logger = node, node.get_logger()
 
     def emit(self, record: logging.LogRecord) -> None:
+        self._node.latest_notice = record.getMessage()
         if record.levelno >= logging.WARNING:
             self._logger.warning(record.getMessage())
         else:
@@ -68,9 +70,10 @@ def main() -> int:
     except KeyboardInterrupt:
         pass
     finally:
-        node.stop_tracking()
         node.destroy_node()
         rclpy.shutdown()
+    if node.has_hung_worker:
+        os._exit(0)  # tearing the interpreter down under a running engine would crash
     return 0
 
 

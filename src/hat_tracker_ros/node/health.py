@@ -2,94 +2,167 @@
 
 import threading
 import time
-from collections import deque
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Literal, NamedTuple
+
+import numpy as np
 
 QUIET_SECONDS = 3.0
-HUNG_SECONDS = 30.0
-RATE_WINDOW = 30  # frames
+HUNG_SECONDS = 10.0
+RECENT_SECONDS = 5.0  # how long a bad frame is mentioned
+SLOW_SECONDS = 0.2
+OTHER_CLOCK_SECONDS = 60.0  # stamps further off than this say nothing of latency
+RATE_WINDOW, LATENCY_WINDOW = 30, 300  # frames
+OUTCOMES = (
+    "processed",
+    "dropped_busy",
+    "dropped_reset",
+    *(f"rejected_{cause}" for cause in ("late", "encoding", "corrupt", "too_large")),
+    "failed",
+)
+_FASTER = {
+    "decoding": "lower the camera's resolution",
+    "detector": "lower detector.input_size, or set detector.model to a YOLOX-nano ONNX file",
+    "embedder": "narrow detector.classes, or set embedder.model to none",
+    "camera_motion": "set tracker.camera_motion to false",
+    "tracker": "narrow detector.classes, or raise tracker.low_score",
+    "publishing": "close what shows ~/overlay",
+}
 
 
-@dataclass(frozen=True)
-class Report:
+class Report(NamedTuple):
     level: Literal["OK", "WARN", "ERROR", "STALE"]
     message: str
     values: dict[str, object]
 
 
 class Health:
-    """Written by the executor and the worker alike."""
+    """Written by the executor and the worker alike. Each frame ends in one of the OUTCOMES."""
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
         self._lock = threading.Lock()
-        self._started = clock()
-        self._counts = dict.fromkeys(("received", "processed", "dropped", "failed"), 0)
-        self._inputs: deque[float] = deque(maxlen=RATE_WINDOW)
-        self._outputs: deque[float] = deque(maxlen=RATE_WINDOW)
-        self._latest: dict[str, object] = {}
-        self._failure: str | None = None
-        self._unstamped = False
+        self._counts = dict.fromkeys(("received", *OUTCOMES, "without_image"), 0)
+        self._seconds: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=LATENCY_WINDOW))
         self._busy_since: float | None = None
+        self.start_listening()
 
-    def received(self, displaced_another: bool, has_stamp: bool) -> None:
+    def start_listening(self) -> None:
+        with self._lock:
+            self._started = self._clock()
+            self._inputs: deque[float] = deque(maxlen=RATE_WINDOW)
+            self._outputs: deque[float] = deque(maxlen=RATE_WINDOW)
+            self._state: Mapping[str, object] = {}
+            self._trouble, self._trouble_at = "", float("-inf")
+
+    def received(self, is_unpaired: bool = False) -> None:
         with self._lock:
             self._counts["received"] += 1
-            self._counts["dropped"] += displaced_another
+            self._counts["without_image"] += is_unpaired
             self._inputs.append(self._clock())
-            self._unstamped = not has_stamp
 
-    def began(self) -> None:
-        with self._lock:
-            self._busy_since = self._clock()
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        self._busy_since = self._clock()
+        try:
+            yield
+        finally:
+            self._busy_since = None
 
-    def processed(self, track_count: int, stage_seconds: dict[str, float]) -> None:
+    def processed(
+        self, stages: dict[str, float], latencies: dict[str, float], state: Mapping[str, object]
+    ) -> None:
         with self._lock:
             self._counts["processed"] += 1
             self._outputs.append(self._clock())
-            stages = {f"{stage}_ms": round(1000 * s, 1) for stage, s in stage_seconds.items()}
-            self._latest = {"tracks": track_count, **stages}
-            self._failure = self._busy_since = None
+            self._state = state
+            for name, seconds in (stages | latencies).items():
+                if name != "stamp_to_publish" or abs(seconds) < OTHER_CLOCK_SECONDS:
+                    self._seconds[name].append(seconds)
+                else:
+                    self._seconds[name].clear()
 
-    def failed(self, cause: str) -> None:
+    def dropped(self, cause: str) -> None:
         with self._lock:
-            self._counts["failed"] += 1
-            self._failure, self._busy_since = cause, None
+            self._counts[f"dropped_{cause}"] += 1
 
-    def report(self, topic: str, image_topics: Callable[[], list[str]]) -> Report:
+    def rejected(self, cause: str, explanation: str) -> None:
+        self._skipped(f"rejected_{cause}", explanation)
+
+    def failed(self, explanation: str) -> None:
+        advice = "if it lasts, restart the node or try another inference.backend"
+        self._skipped("failed", f"{explanation}; {advice}")
+
+    def _skipped(self, outcome: str, explanation: str) -> None:
+        with self._lock:
+            self._counts[outcome] += 1
+            self._trouble, self._trouble_at = explanation, self._clock()
+
+    def report(
+        self, topic: str, explain_silence: Callable[[], str], warnings: Iterable[str | None] = ()
+    ) -> Report:
         with self._lock:
             now = self._clock()
-            quiet_for = now - (self._inputs[-1] if self._inputs else self._started)
-            flowing = quiet_for < QUIET_SECONDS
-            values: dict[str, object] = {
-                "topic": topic,
-                "input_hz": _rate(self._inputs) if flowing else 0.0,
-                "output_hz": _rate(self._outputs) if flowing and not self._failure else 0.0,
-                **{f"frames_{name}": count for name, count in self._counts.items()},
-                **self._latest,
-            }
-            if self._busy_since is not None and now - self._busy_since > HUNG_SECONDS:
-                hung = f"one frame has taken {now - self._busy_since:.0f} s; restart the node"
-                return Report("ERROR", hung, values)
-            if not self._inputs and flowing:
-                return Report("OK", f"waiting for images on {topic}", values)
-            if not self._inputs:
-                found = ", ".join(image_topics()) or "none"
-                advice = f"start the camera or set image:=TOPIC (image topics now: {found})"
-                return Report("WARN", f"no images on {topic}; {advice}", values)
-            if not flowing:
-                stale = f"no image on {topic} for {quiet_for:.0f} s; check the camera"
-                return Report("STALE", stale, values)
-            if self._failure:
-                return Report("ERROR", f"the last frame failed: {self._failure}", values)
-            if self._unstamped:
-                advice = "using arrival times; set header.stamp in the camera driver"
-                return Report("WARN", f"the images have no stamps: {advice}", values)
-            return Report("OK", "tracking", values)
+            values = self._values(now)
+            is_waiting, busy_since = not self._inputs, self._busy_since
+            quiet_for = now - (self._started if is_waiting else self._inputs[-1])
+            is_quiet = quiet_for > _patience(self._inputs)
+            is_recent = now - self._trouble_at < RECENT_SECONDS
+            # An odd bad frame among good ones is no emergency.
+            is_failing = self._trouble_at - max(self._outputs, default=-np.inf) > 1
+            warnings = [(is_recent and f"skipped a frame: {self._trouble}") or None, *warnings]
+            warnings.append(self._explain_slowness())
+        if busy_since is not None and now - busy_since > HUNG_SECONDS:
+            advice = "restart the node, and try another inference.backend if it recurs"
+            return Report(
+                "ERROR", f"one frame has taken {now - busy_since:.0f} s; {advice}", values
+            )
+        if is_waiting and is_quiet:
+            return Report("WARN", explain_silence(), values)
+        if is_waiting:
+            return Report("OK", f"waiting for {topic}", values)
+        if is_quiet:
+            stale = f"nothing on {topic} for {quiet_for:.0f} s; check the camera"
+            return Report("STALE", stale, values)
+        if is_failing:
+            return Report("ERROR", f"frames are failing: {self._trouble}", values)
+        message = ". Also: ".join(filter(None, warnings))
+        return Report("WARN" if message else "OK", message or "tracking", values)
+
+    def _values(self, now: float) -> dict[str, object]:
+        values: dict[str, object] = {
+            "input_hz": _rate(self._inputs, now),
+            "output_hz": _rate(self._outputs, now),
+            **{f"frames_{name}": count for name, count in self._counts.items()},
+            **self._state,
+        }
+        for name, seconds in self._seconds.items():
+            figures = (
+                (1000 * np.percentile(seconds, (50, 99))).round(2) if seconds else ["unknown"] * 2
+            )
+            values[f"{name}_ms"], values[f"{name}_ms_p99"] = figures
+        return values
+
+    def _explain_slowness(self) -> str | None:
+        # Of the latest frames only, so that the warning follows a change of settings.
+        recent = {stage: list(self._seconds.get(stage, ()))[-9:] for stage in _FASTER}
+        medians = {stage: np.median(times) for stage, times in recent.items() if len(times) > 2}
+        if sum(medians.values()) <= SLOW_SECONDS:
+            return None
+        stage = max(medians, key=lambda name: medians[name])
+        return (
+            f"the pipeline manages only {1 / sum(medians.values()):.1f} Hz, and its {stage} takes "
+            f"{1000 * medians[stage]:.0f} ms; {_FASTER[stage]}"
+        )
 
 
-def _rate(times: deque[float]) -> float:
-    span = times[-1] - times[0] if times else 0.0
+def _patience(times: deque[float]) -> float:
+    """A camera that is always slow has not stopped."""
+    return max(QUIET_SECONDS, 3 * float(np.median(np.diff(times))) if len(times) > 3 else 0)
+
+
+def _rate(times: deque[float], now: float) -> float:
+    span = times[-1] - times[0] if times and now - times[-1] < _patience(times) else 0.0
     return round((len(times) - 1) / span, 1) if span else 0.0

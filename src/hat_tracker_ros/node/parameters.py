@@ -1,12 +1,13 @@
 """The settings as ROS parameters."""
 
+from collections.abc import Callable
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from hat_tracker_ros.config import Config, allowed_range, settings
+from hat_tracker_ros.config import LIVE_SETTINGS, Config, allowed_range, settings
 from hat_tracker_ros.config_file import config_from_parameters, is_ours
 from hat_tracker_ros.errors import InputError
 
@@ -16,7 +17,7 @@ class Parameters:
 
     def __init__(self, node: Node) -> None:
         self._node = node
-        self.locked = False  # while the settings are in use
+        self.user: Callable[[Config], None] | None = None  # takes changes while configured
         for name, field in settings():
             # Dynamic typing lets `30` stand for 30.0; the settings' own checks take over.
             descriptor = ParameterDescriptor(
@@ -38,13 +39,18 @@ class Parameters:
 
     def _check(self, parameters: list[Parameter]) -> SetParametersResult:
         changes = {change.name: change.value for change in parameters if is_ours(change.name)}
-        if changes and self.locked:
-            reason = "settings are read at configure: deactivate and clean up the node first"
-            return SetParametersResult(successful=False, reason=reason)
         try:
-            self.config(changes)
+            self._apply(changes)
         except InputError as error:
-            # Another setting's fault must not block this one's repair.
-            if str(error).split()[0] in changes:
+            # Before configure, another setting's fault must not block this one's repair.
+            if self.user or str(error).split()[0] in changes:
                 return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
+
+    def _apply(self, changes: dict[str, Any]) -> None:
+        config = self.config(changes)
+        if self.user:
+            if fixed := sorted(set(changes) - LIVE_SETTINGS):
+                advice = "deactivate and clean up the node first"
+                raise InputError(f"{fixed[0]} is read at configure: {advice}")
+            self.user(config)

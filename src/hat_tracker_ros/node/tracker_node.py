@@ -1,79 +1,95 @@
 """The lifecycle: configure loads the models, activate subscribes."""
 
+import gc
 import itertools
+import time
 
-from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+from std_srvs.srv import Trigger
 
 from hat_tracker_ros.config_file import NODE_NAME
 from hat_tracker_ros.errors import InputError, last_line
-from hat_tracker_ros.msg import TrackArray
 from hat_tracker_ros.node.diagnostics import Diagnostics
 from hat_tracker_ros.node.health import Report
+from hat_tracker_ros.node.outputs import Outputs
 from hat_tracker_ros.node.parameters import Parameters
 from hat_tracker_ros.node.session import Session
-from hat_tracker_ros.pipeline import Pipeline
-from vision_msgs.msg import Detection2DArray
 
-_DIAGNOSTICS_SECONDS = 1.0
-_OUTPUT_DEPTH = 10
+_SLOW_START_SECONDS = 8.0
 
 
 class TrackerNode(LifecycleNode):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__(NODE_NAME, automatically_declare_parameters_from_overrides=True)
         self.settings = Parameters(self)
-        self._ids = itertools.count(1)  # outlives every pipeline, so that no ID comes twice
-        self._pipeline: Pipeline | None = None
+        self.latest_notice = "starting"  # the library's, such as of a download
+        self.has_hung_worker = False
+        self._ids = itertools.count(1)  # outlives every session, so that no ID comes twice
         self._session: Session | None = None
         self._failure: str | None = None
-        self._tracks = self.create_publisher(Detection2DArray, "~/tracks", _OUTPUT_DEPTH)
-        self._states = self.create_publisher(TrackArray, "~/track_states", _OUTPUT_DEPTH)
-        self._diagnostics = Diagnostics(self)
-        # A steady clock keeps the node talking while simulated time stands still.
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self.create_timer(_DIAGNOSTICS_SECONDS, self._publish_diagnostics, clock=steady)
+        self._loading_since: float | None = None
+        self._outputs = Outputs(self)
+        self.create_service(Trigger, "~/reset", self._on_reset)
+        self._diagnostics = Diagnostics(self, self._report)
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self._failure, self._loading_since = None, time.monotonic()
         try:
-            self._pipeline = Pipeline(self.settings.config(), id_source=self._ids)
+            self._session = Session(self, self.settings.config(), self._outputs, self._ids)
         except Exception as error:  # rclpy would swallow it without a word
             self._failure = str(error) if isinstance(error, InputError) else last_line(repr(error))
             self.get_logger().error(self._failure)
             return TransitionCallbackReturn.FAILURE
-        self._failure = None
-        self.settings.locked = True
+        finally:
+            self._loading_since = None
+        self.settings.user = self._session.adjust
         return TransitionCallbackReturn.SUCCESS
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
-        assert self._pipeline is not None
-        self._session = Session(self, self._pipeline, self._tracks, self._states)
+        assert self._session is not None
+        self._session.activate()
         return TransitionCallbackReturn.SUCCESS
 
     def on_deactivate(self, state: LifecycleState) -> TransitionCallbackReturn:
-        self.stop_tracking()
+        assert self._session is not None
+        self._session.deactivate()
         return TransitionCallbackReturn.SUCCESS
 
-    def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
-        self.stop_tracking()
-        self._pipeline = None
-        self.settings.locked = False
+    def on_cleanup(self, state: LifecycleState | None = None) -> TransitionCallbackReturn:
+        session, self._session, self.settings.user = self._session, None, None
+        if session and not session.close():
+            self.has_hung_worker = True
+        del session
+        gc.collect()  # it and its worker refer to each other, and hold the models and their threads
         return TransitionCallbackReturn.SUCCESS
 
     on_shutdown = on_error = on_cleanup
 
-    def stop_tracking(self) -> None:
-        if self._session:
-            self._session.close()
-            self._session = None
+    def destroy_node(self) -> None:
+        self._diagnostics.stop()
+        self.on_cleanup()
+        super().destroy_node()
 
-    def _publish_diagnostics(self) -> None:
+    def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         if self._session:
-            report = self._session.report()
-        elif self._failure:
-            report = Report("ERROR", f"configure failed: {self._failure}", {})
-        else:
-            step = "activate" if self._pipeline else "configure"
-            advice = f"ros2 lifecycle set {self.get_fully_qualified_name()} {step}"
-            report = Report("WARN", f"not tracking; next: {advice}", {})
-        self._diagnostics.publish(report)
+            self._session.reset()
+        response.success, response.message = True, "all tracks are forgotten"
+        return response
+
+    def _report(self) -> Report:
+        session, since = self._session, self._loading_since
+        if session and (report := session.report()):
+            return report
+        if since is not None:
+            waited = time.monotonic() - since
+            if waited < _SLOW_START_SECONDS:
+                return Report("OK", "loading the models", {})
+            advice = "wait; `hat-tracker prepare` does this ahead of time"
+            return Report("WARN", f"loading for {waited:.0f} s: {self.latest_notice}; {advice}", {})
+        step = "activate" if session else "configure"
+        advice = f"ros2 lifecycle set {self.get_fully_qualified_name()} {step}"
+        if self._failure:
+            return Report(
+                "ERROR", f"configure failed ({self._failure}); next: {advice}", {}
+            )
+        return Report("WARN", f"not tracking; next: {advice}", {})

@@ -1,6 +1,7 @@
 """A thread that always works on the newest item."""
 
 import threading
+from collections import deque
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
@@ -8,39 +9,36 @@ Item = TypeVar("Item")
 
 
 class NewestFirstWorker(Generic[Item]):
-    def __init__(self, work: Callable[[Item], None], on_error: Callable[[Exception], None]) -> None:
+    def __init__(self, work: Callable[[Item], None], capacity: int = 1) -> None:
+        """`work` must not raise. Up to `capacity` items wait; beyond that the oldest gives way."""
         self._work = work
-        self._on_error = on_error
+        self._capacity = capacity
         self._changed = threading.Condition()
-        self._waiting: Item | None = None
+        self._waiting: deque[Item] = deque()
         self._stopping = False
         self._thread = threading.Thread(target=self._run, name="inference", daemon=True)
         self._thread.start()
 
-    def submit(self, item: Item) -> bool:
-        """Hand over an item; return whether it displaced one that was still waiting."""
+    def submit(self, item: Item) -> Item | None:
+        """Hand over an item; return the one that it displaced, if any."""
         with self._changed:
-            displaced = self._waiting is not None
-            self._waiting = item
+            self._waiting.append(item)
             self._changed.notify()
-        return displaced
+            return self._waiting.popleft() if len(self._waiting) > self._capacity else None
 
-    def stop(self) -> None:
-        """Drop what waits, and return once the item in hand is finished."""
+    def stop(self, timeout: float) -> bool:
+        """Drop what waits; return whether the item in hand was finished in time."""
         with self._changed:
             self._stopping = True
             self._changed.notify()
-        self._thread.join()
+        self._thread.join(timeout)
+        return not self._thread.is_alive()
 
     def _run(self) -> None:
         while (item := self._take()) is not None:
-            try:
-                self._work(item)
-            except Exception as error:  # one bad frame must not end tracking
-                self._on_error(error)
+            self._work(item)
 
     def _take(self) -> Item | None:
         with self._changed:
-            self._changed.wait_for(lambda: self._stopping or self._waiting is not None)
-            item, self._waiting = self._waiting, None
-            return None if self._stopping else item
+            self._changed.wait_for(lambda: self._stopping or self._waiting)
+            return None if self._stopping else self._waiting.popleft()

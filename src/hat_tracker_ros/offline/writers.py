@@ -13,7 +13,7 @@ from hat_tracker_ros.offline.motchallenge import format_rows
 from hat_tracker_ros.offline.sources import Frame, Source
 from hat_tracker_ros.tracking import Tracks
 from hat_tracker_ros.tracking.boxes import Array
-from hat_tracker_ros.vision.drawing import draw_tracks
+from hat_tracker_ros.vision.drawing import Overlay
 
 Write = Callable[[Frame, Tracks, list[str]], object]  # the last: each track's class name
 _TIME_BASE = Fraction(1, 90_000)
@@ -55,11 +55,13 @@ def _row_writer(path: Path) -> Iterator[Write]:
 
 @contextmanager
 def _overlay_writer(path: Path, frame_rate: float) -> Iterator[Write]:
+    overlay = Overlay()
     with video_writer(path, frame_rate) as add_image:
 
         def write(frame: Frame, tracks: Tracks, names: list[str]) -> None:
             assert frame.image is not None
-            add_image(draw_tracks(frame.image, tracks.ids, tracks.boxes, names), frame.stamp)
+            drawn = overlay.draw(frame.image, frame.stamp, tracks.ids, tracks.boxes, names)
+            add_image(drawn, frame.stamp)
 
         yield write
 

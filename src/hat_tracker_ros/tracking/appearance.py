@@ -39,14 +39,15 @@ class Comparison(NamedTuple):
 
 
 class Appearance:
-    def __init__(self, hat: HistoryAwareTransform, fusion: Fusion, weight: float) -> None:
+    def __init__(self, hat: HistoryAwareTransform, fusion: Fusion) -> None:
         self._hat = hat
         self._fusion = fusion
-        self._weight = weight
         # By class too, since a parked car and a dancer do not vary alike.
         self._calibrations: dict[tuple[int, Space], Calibration] = defaultdict(Calibration)
 
-    def compare(self, table: TrackTable, detections: Detections, stamp: float) -> Comparison:
+    def compare(
+        self, table: TrackTable, detections: Detections, stamp: float, weight: float
+    ) -> Comparison:
         assert detections.embeddings is not None
         quality = crop_quality(detections, self._fusion.hidden_share)
         raw, fused = self._hat.cosines(detections.embeddings, table.ids.tolist())
@@ -60,7 +61,7 @@ class Appearance:
             of_class = {space: value[rows] for space, value in values.items()}
             log_odds[rows] = self._log_odds(class_id, of_class, staleness[rows])
         maturity = table.samples / (table.samples + MATURE_SAMPLES)
-        log_odds *= self._weight * maturity[:, None] * (quality.clarity * quality.framing)
+        log_odds *= weight * maturity[:, None] * (quality.clarity * quality.framing)
         return Comparison(log_odds, values, detections.embeddings, quality)
 
     def _log_odds(self, class_id: int, values: dict[Space, Array], staleness: Array) -> Array:

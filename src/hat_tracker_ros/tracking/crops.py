@@ -22,10 +22,15 @@ class CropQuality(NamedTuple):
     framing: Array  # low while tiny or too close, which may last
 
 
+def has_direction(embeddings: Array) -> Array:
+    squares = np.einsum("ij,ij->i", embeddings, embeddings)
+    result: Array = np.isfinite(squares) & (squares > 0)
+    return result
+
+
 def crop_quality(detections: Detections, hidden_share: float) -> CropQuality:
     assert detections.embeddings is not None
-    lengths = np.linalg.norm(detections.embeddings, axis=1)
-    usable = np.isfinite(lengths) & (lengths > 0)
+    usable = has_direction(detections.embeddings)
     boxes, size = detections.boxes, sizes(detections.boxes)
     in_front = boxes[:, 3] > (boxes[:, 3] - BEHIND_BY * size[:, 1])[:, None]
     in_front &= usable & (detections.class_ids[:, None] == detections.class_ids)

@@ -82,6 +82,8 @@ def discriminant_cosines(
     # Two classes span a line, on which any stranger has cosine +-1 with both. Spanning the
     # points themselves keeps the whole whitened space, and so what sets a stranger apart.
     directions = points if len(centroids) == 2 else centroids[1:] - centroids.mean(axis=0)
+    if len(directions) > points.shape[1]:
+        directions = np.eye(points.shape[1], dtype=np.float32)  # the same span, at less cost
 
     solved = within.solve(directions.T)
     values, vectors = np.linalg.eigh(directions.astype(float) @ solved)

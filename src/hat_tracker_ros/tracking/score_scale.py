@@ -26,3 +26,37 @@ class ScoreScale:
 
     def to_own(self, score: float) -> float:
         return float(np.interp(score, self.common, self.own))
+
+
+class ScoreRange:
+    """Finds the scale of a detector that nothing is known about, from the scores that it gives."""
+
+    GOOD = 0.9  # on the common scale: what its best boxes are taken to be
+    FRAMES = 200
+
+    def __init__(self) -> None:
+        self._extremes = np.full((self.FRAMES, 2), np.nan)
+        self._frames = 0
+        self._best_chance = 0.0
+
+    def scale(self, scores: Array, top_score: float = 0) -> ScoreScale:
+        """Take in one frame's scores. A `top_score` other than 0 is used in place of the guess."""
+        if top_score:
+            return ScoreScale((0, top_score))
+        scores = scores[np.abs(scores) < 1e12]
+        if len(scores):
+            self._extremes[self._frames % self.FRAMES] = scores.min(), scores.max()
+            self._frames += 1
+        if not self._frames:
+            return ScoreScale()
+        # A tenth of the frames may hold nonsense.
+        lows, highs = np.sort(self._extremes[: self._frames], axis=0).T
+        low, high = min(lows[len(lows) // 10], 0), highs[-1 - len(highs) // 10]
+        if low == 0 and 0 < high <= 1:
+            # Chances: an empty scene's faint boxes must not become good ones as time passes.
+            self._best_chance = high = max(self._best_chance, highs[highs <= 1][-1])
+            return ScoreScale((0, min(high / self.GOOD, 1)))
+        # With no natural zero, a box that was worth publishing is worth following.
+        span = max(high - low, 1e-3)
+        bottom = 0 if low == 0 and high > 0 else low - span
+        return ScoreScale((bottom, bottom + (high - bottom) / self.GOOD))

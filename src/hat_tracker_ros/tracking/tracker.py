@@ -10,10 +10,12 @@ from scipy.special import logit
 
 from hat_tracker_ros.config import TrackerConfig
 from hat_tracker_ros.errors import InputError
+from hat_tracker_ros.limits import MOST_DETECTIONS, MOST_TRACKS, check_detection_count
 from hat_tracker_ros.tracking.appearance import Appearance, Comparison
 from hat_tracker_ros.tracking.association import choose_births, match_by_links
 from hat_tracker_ros.tracking.boxes import Array, sizes, warp
 from hat_tracker_ros.tracking.classes import ClassGroups
+from hat_tracker_ros.tracking.crops import has_direction
 from hat_tracker_ros.tracking.fusion import Fusion
 from hat_tracker_ros.tracking.hat import HistoryAwareTransform
 from hat_tracker_ros.tracking.identity import settle_identities
@@ -56,13 +58,13 @@ class Tracker:
         self._classes = ClassGroups(confusable_classes)
         self._id_source = id_source or itertools.count(1)
         self._network = network or ExportedNetwork(config.weights)
-        self._certain_birth = logit(config.instant_id_chance)
         self._hat = HistoryAwareTransform.from_config(config)
         self._fusion = fusion or Fusion()
-        self._appearance = Appearance(self._hat, self._fusion, self._config.appearance_weight)
+        self._appearance = Appearance(self._hat, self._fusion)
         self._no_tracks = TrackTable.empty(self._network.history_length)
         self._table = self._ended = self._no_tracks
         self._stamp: float | None = None
+        self._skipped = {"boxes": 0, "embeddings": 0}
 
     def update(
         self, detections: Detections, stamp: float, camera_motion: ArrayLike | None = None
@@ -80,9 +82,14 @@ class Tracker:
             followed = self._is_followed(stamp)
             self._table.boxes[followed] = warp(self._table.boxes[followed], affine)
 
+        is_strong = confidence >= self._config.high_score
         is_learned, looks = self._config.association == "learned", None
-        if is_learned and self._config.appearance_weight and detections.embeddings is not None:
-            looks = self._appearance.compare(self._table, detections, stamp)
+        weight = self._config.appearance_weight
+        if is_learned and weight and detections.embeddings is not None:
+            looks = self._appearance.compare(self._table, detections, stamp, weight)
+            self._skipped["embeddings"] += int(
+                (is_strong & ~has_direction(detections.embeddings)).sum()
+            )
         traits = detection_traits(detections.boxes, confidence, interval or 0.0)
         rows, matched, birth_logits = self._associate(detections, confidence, traits, looks, stamp)
         self._table.observe(rows, detections[matched], traits[matched], stamp)
@@ -92,8 +99,8 @@ class Tracker:
         if len(births):
             rows = np.concatenate([rows, self._start(detections[births], traits[births], stamp)])
             matched = np.concatenate([matched, births])
-            certain = (birth_logits[births] > self._certain_birth) | (interval is None)
-            ready = np.concatenate([ready, certain])
+            certain = birth_logits[births] > logit(self._config.instant_id_chance)
+            ready = np.concatenate([ready, certain | (interval is None)])
         if looks:
             self._identify(rows, matched, ready, looks, stamp)
         else:
@@ -103,7 +110,7 @@ class Tracker:
 
         ids = self._table.ids[rows]
         if detections.embeddings is not None and not is_learned:
-            strong = confidence[matched] >= self._config.high_score
+            strong = is_strong[matched]
             self._hat.add(ids[strong].tolist(), detections.embeddings[matched[strong]])
         order = np.argsort(ids)
         matched = matched[order]
@@ -133,21 +140,30 @@ class Tracker:
             seconds_since_seen=np.maximum(now - table.stamps[:, 0], 0),
         )
 
-    @property
-    def hat_is_active(self) -> bool:
-        return self._hat.is_active
+    def statistics(self) -> dict[str, int | bool]:
+        """The tracks now lost, whether HAT transforms now, and the unusable input so far."""
+        return {
+            "tracks_lost": int((self._table.confirmed & ~self._table.visible).sum()),
+            "hat_active": self._hat.is_active,
+            **{f"{name}_skipped": count for name, count in self._skipped.items()},
+        }
+
+    def adjust(self, config: TrackerConfig, score_scale: ScoreScale | None = None) -> None:
+        """Use these thresholds from now on. The weights and HAT stay as they are."""
+        self._config, self._score_scale = config, score_scale or self._score_scale
 
     def reset(self) -> None:
         """Forget all tracks. Their IDs are not given out again."""
         self._keep(np.zeros(len(self._table), bool))
         self._ended = self._no_tracks
         self._stamp = None
-        self._appearance = Appearance(self._hat, self._fusion, self._config.appearance_weight)
+        self._appearance = Appearance(self._hat, self._fusion)
 
     def _check(
         self, detections: Detections, stamp: float, camera_motion: ArrayLike | None
     ) -> Array | None:
         """Refuse bad arguments before anything changes, and return the camera's affine."""
+        check_detection_count(len(detections))
         if not math.isfinite(stamp):
             raise InputError(f"stamp must be a finite number of seconds, got {stamp}")
         if detections.embeddings is not None:
@@ -167,10 +183,12 @@ class Tracker:
         """Return the rows worth tracking, those detections, and their common-scale scores."""
         confidence = self._score_scale.to_common(detections.scores)
         finite = (np.abs(detections.boxes) < LARGEST_COORDINATE).all(axis=1)
-        rows = np.flatnonzero(finite & (confidence >= self._config.low_score))
+        rows = np.flatnonzero(finite & ~np.isnan(confidence))
         boxes = detections.boxes[rows]
         # The networks work in float32, where a box must still have a size.
         rows = rows[(sizes(boxes) > 1e-5 * (0.1 + np.abs(boxes[:, :2]))).all(axis=1)]
+        self._skipped["boxes"] += len(detections) - len(rows)
+        rows = rows[confidence[rows] >= self._config.low_score]
         return rows, detections[rows], confidence[rows]
 
     def _advance_to(self, stamp: float) -> tuple[float, float | None]:
@@ -183,9 +201,8 @@ class Tracker:
         self._stamp = stamp = max(stamp, previous)
         unseen_for, alive = stamp - table.stamps[:, 0], self._is_followed(stamp)
         remembered = ~alive & (table.samples > 0) & (unseen_for <= self._config.memory_seconds)
-        rows = np.flatnonzero(remembered)
-        alive[rows[np.argsort(unseen_for[rows], kind="stable")[:MOST_REMEMBERED]]] = True
-        self._keep(alive)
+        alive |= _latest(remembered, unseen_for, MOST_REMEMBERED)
+        self._keep(_latest(alive, unseen_for, MOST_TRACKS - MOST_DETECTIONS))
         return stamp, stamp - previous
 
     def _is_followed(self, stamp: float) -> Array:
@@ -262,3 +279,11 @@ class Tracker:
         new = rows[~self._table.confirmed[rows]]
         self._table.ids[new] = list(itertools.islice(self._id_source, len(new)))
         self._table.confirmed[new] = True
+
+
+def _latest(chosen: Array, unseen_for: Array, most: int) -> Array:
+    """Thin a mask over the tracks to those seen most recently."""
+    if len(chosen) > most:
+        rows = np.flatnonzero(chosen)
+        chosen[rows[np.argsort(unseen_for[rows], kind="stable")[most:]]] = False
+    return chosen

@@ -85,7 +85,7 @@ class TrackStates:
     scores: Array  # of the last detection
     boxes: Array  # the last detection, moved with the camera since
     predicted_boxes: Array  # where TrackSSM expected the track, before seeing the frame
-    velocities: Array  # of the box centre, in pixels per second
+    velocities: Array  # of the box centre, in pixels per second, less the camera's motion
     ages: Array  # seconds since first seen
     seconds_since_seen: Array
 

@@ -1,6 +1,7 @@
 """A detector's class names, and the user's choice among them."""
 
 import ast
+from collections.abc import Sequence
 from difflib import get_close_matches
 
 from hat_tracker_ros.config import ALL_CLASSES
@@ -16,7 +17,7 @@ COCO = (  # noqa: SIM905
     "oven,toaster,sink,refrigerator,book,clock,vase,scissors,teddy bear,hair drier,toothbrush"
 ).split(",")
 # Detectors give one object these labels in turn, or two of them at once.
-_CONFUSABLE = (("car", "truck", "bus"), ("bicycle", "motorcycle"), ("backpack", "handbag"))
+CONFUSABLE = (("car", "truck", "bus"), ("bicycle", "motorcycle"), ("backpack", "handbag"))
 
 
 def class_names(metadata: dict[str, str], count: int) -> list[str]:
@@ -42,9 +43,13 @@ def chosen_class_ids(wanted: tuple[str, ...], names: list[str]) -> list[int]:
     return [index for index, name in enumerate(known) if name in chosen]
 
 
+def is_wanted(name: str, wanted: Sequence[str]) -> bool:
+    return ALL_CLASSES in wanted or _plain(name) in map(_plain, wanted)
+
+
 def _plain(name: str) -> str:
     return name.strip().lower().replace("_", " ")
 
 
 def confusable_class_ids(names: list[str]) -> list[set[int]]:
-    return [{index for index, name in enumerate(names) if name in group} for group in _CONFUSABLE]
+    return [{index for index, name in enumerate(names) if name in group} for group in CONFUSABLE]

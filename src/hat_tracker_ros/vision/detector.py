@@ -19,8 +19,11 @@ class Detector:
         self._layout, class_count = self._recognise(config)
         self.score_scale = self._layout.score_scale
         self.class_names = class_names(self.engine.metadata, class_count)
-        self._is_wanted = np.zeros(class_count, bool)
-        self._is_wanted[chosen_class_ids(config.classes, self.class_names)] = True
+        self.choose_classes(config.classes)
+
+    def choose_classes(self, wanted: tuple[str, ...]) -> None:
+        chosen = chosen_class_ids(wanted, self.class_names)
+        self._is_wanted = np.isin(np.arange(len(self.class_names)), chosen)
 
     def detect(self, image: Array, min_score: float) -> Detections:
         """Find the wanted classes in a BGR image. Scores, `min_score` too, are the model's own."""

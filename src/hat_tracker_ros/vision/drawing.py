@@ -1,12 +1,18 @@
 """Tracks drawn on an image."""
 
 import colorsys
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Sequence
 
 import cv2
+import numpy as np
 
 from hat_tracker_ros.tracking.boxes import Array
 
+Point = tuple[int, int]
+
+TRAIL_SECONDS, TRAIL_FRAMES = 2.0, 120
+LONGEST_NAME = 24
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _GOLDEN_RATIO = 0.618033988749895  # spreads consecutive IDs far apart in hue
 
@@ -17,19 +23,50 @@ def track_colour(track_id: int) -> tuple[int, int, int]:
     return int(blue), int(green), int(red)
 
 
-def draw_tracks(image: Array, ids: Iterable[int], boxes: Array, names: Iterable[str]) -> Array:
-    """Return a copy of a BGR image with a box and a label for each track."""
-    canvas = image.copy()
-    scale = max(0.4, max(image.shape[:2]) / 1600)
-    thickness = max(1, round(1.5 * scale))
-    corners = boxes.round().astype(int).tolist()
-    for track_id, (x1, y1, x2, y2), name in zip(ids, corners, names, strict=True):
-        colour, label = track_colour(track_id), f"{track_id} {name}".strip()
-        cv2.rectangle(canvas, (x1, y1), (x2, y2), colour, thickness + 1)
-        (width, height), descent = cv2.getTextSize(label, _FONT, scale, thickness)
-        left = max(0, min(x1, image.shape[1] - width))
-        bottom = max(y1, height + descent)
-        cv2.rectangle(canvas, (left, bottom - height - descent), (left + width, bottom), colour, -1)
-        origin = (left, bottom - descent)
-        cv2.putText(canvas, label, origin, _FONT, scale, (0, 0, 0), thickness, cv2.LINE_AA)
-    return canvas
+class Overlay:
+    """Draws one camera's tracks, and remembers where they have been."""
+
+    def __init__(self) -> None:
+        self._past: deque[tuple[float, dict[int, Point]]] = deque(maxlen=TRAIL_FRAMES)
+
+    def draw(
+        self,
+        image: Array,
+        stamp: float,
+        ids: Sequence[int] | Array,
+        boxes: Array,
+        names: Iterable[str],
+    ) -> Array:
+        """Return a copy of a BGR image with a box, a label and a trail for each track."""
+        canvas, ids = image.copy(), [int(track_id) for track_id in ids]
+        corners = (
+            boxes.clip(-2 * max(image.shape), 3 * max(image.shape)).round().astype(int).tolist()
+        )
+        feet = [((x1 + x2) // 2, y2) for x1, _, x2, y2 in corners]
+        self._past.append((stamp, dict(zip(ids, feet, strict=True))))
+        recent = [places for then, places in self._past if 0 <= stamp - then <= TRAIL_SECONDS]
+        scale = max(0.45, max(image.shape[:2]) / 1500)
+        thickness = max(1, round(1.7 * scale))
+        for track_id, (x1, y1, x2, y2) in zip(ids, corners, strict=True):
+            trail = np.array(
+                [places[track_id] for places in recent if track_id in places], np.int32
+            )
+            cv2.polylines(
+                canvas, [trail], False, track_colour(track_id), thickness + 1, cv2.LINE_AA
+            )
+            cv2.rectangle(canvas, (x1, y1), (x2, y2), track_colour(track_id), thickness + 1)
+        # Labels go last, so that no line crosses them.
+        for track_id, (x1, y1, _, _), name in zip(ids, corners, names, strict=True):
+            label = f"{track_id} {name[:LONGEST_NAME]}".strip()
+            _draw_label(canvas, label, (x1, y1), track_colour(track_id), scale, thickness)
+        return canvas
+
+
+def _draw_label(
+    canvas: Array, text: str, at: Point, colour: Sequence[int], scale: float, thickness: int
+) -> None:
+    (width, height), descent = cv2.getTextSize(text, _FONT, scale, thickness)
+    left, bottom = max(0, min(at[0], canvas.shape[1] - width)), max(at[1], height + descent)
+    cv2.rectangle(canvas, (left, bottom - height - descent), (left + width, bottom), colour, -1)
+    origin = (left, bottom - descent)
+    cv2.putText(canvas, text, origin, _FONT, scale, (0, 0, 0), thickness, cv2.LINE_AA)

@@ -1,0 +1,57 @@
+"""Another detector's messages with the images that they were found in."""
+
+from collections import deque
+from typing import Any
+
+from hat_tracker_ros.messages.stamps import stamp_seconds
+
+TOLERANCE = 0.005  # seconds between two stamps of one frame
+PATIENCE = 0.2  # seconds that detections wait for their image
+KEPT_IMAGES = 120
+KEPT_BYTES = 256 * 2**20
+
+Pair = tuple[Any | None, Any]  # an image if there is one, and the detections
+
+
+class Pairing:
+    """Every detections message comes out once, in order. Times are arrivals, on any one clock."""
+
+    def __init__(self) -> None:
+        self._images: deque[tuple[float, Any]] = deque(maxlen=KEPT_IMAGES)
+        self._waiting: deque[tuple[float, Any]] = deque()
+        self._last_image = float("-inf")
+        self.miss: float | None = (
+            None  # seconds from the latest unpaired stamp to the nearest image
+        )
+
+    def add_image(self, image: Any, now: float) -> list[Pair]:
+        self._images.append((stamp_seconds(image.header), image))
+        while len(self._images) > max(KEPT_BYTES // (len(image.data) + 1), 1):
+            self._images.popleft()
+        self._last_image = now
+        return self.release(now)
+
+    def add_detections(self, detections: Any, now: float) -> list[Pair]:
+        self._waiting.append((now, detections))
+        return self.release(now)
+
+    def release(self, now: float) -> list[Pair]:
+        pairs = []
+        while self._waiting:
+            arrival, detections = self._waiting[0]
+            stamp = stamp_seconds(detections.header)
+            # Newest first, so that a looping bag's old images are not taken.
+            gaps = [(abs(other - stamp), image) for other, image in reversed(self._images)]
+            gap, image = min(gaps, key=lambda pair: pair[0], default=(None, None))
+            if gap is None or gap > TOLERANCE:
+                is_overtaken = bool(self._images) and self._images[-1][0] > stamp
+                is_given_up = self.miss is not None and now - self._last_image > 5 * PATIENCE
+                if now - arrival < PATIENCE and not is_overtaken and not is_given_up:
+                    break
+                image, self.miss = None, float("inf") if gap is None else gap
+            else:
+                self.miss = None
+                while self._images.popleft()[1] is not image:
+                    pass
+            pairs.append((image, self._waiting.popleft()[1]))
+        return pairs

@@ -1,0 +1,68 @@
+"""A node whose engine misbehaves, and one that is reset or stopped in the middle of a frame."""
+
+import os
+
+import pytest
+
+pytest.importorskip("hat_tracker_ros.msg", reason="needs ROS 2 and the built package: scripts/test")
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from std_srvs.srv import Trigger
+
+from local_ros import image_message, running_node
+from node_helpers import FAULTY_NODE, QUICK, change_state, ids
+
+
+@pytest.fixture
+def fault(tmp_path):
+    (tmp_path / "fault").touch()
+    return tmp_path / "fault"
+
+
+@pytest.fixture
+def rig(fault, default_pipeline):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(os.environ, "FAULT", str(fault))
+        with running_node(QUICK, program=FAULTY_NODE) as rig:
+            rig.start_camera()
+            yield rig
+    assert rig.process.returncode == 0, "Ctrl-C should exit cleanly"
+
+
+def hang(rig, fault, image):
+    fault.write_text("hang")
+    fault.with_name("hanging").unlink(missing_ok=True)
+    rig.camera.publish(image)
+    rig.wait_until(fault.with_name("hanging").exists)
+
+
+def test_failures_slowness_and_a_hang_are_explained_and_the_worker_lives_on(rig, fault, frames):
+    fault.write_text("fail")
+    rig.camera.publish(image_message(frames[0], 1))
+    assert rig.says("RuntimeError: out of memory; if it lasts")[0] == DiagnosticStatus.ERROR
+    fault.write_text("dawdle")
+    for index in range(4):
+        assert ids(rig.ask(image_message(frames[index], 2 + index / 10)))
+    level, message, values = rig.says("its detector takes")
+    assert level == DiagnosticStatus.WARN and "lower detector.input_size" in message
+    assert (values["frames_failed"], values["frames_processed"]) == ("1", "4")
+    hang(rig, fault, image_message(frames[5], 3))
+    assert rig.says("one frame has taken")[0] == DiagnosticStatus.ERROR
+
+
+def test_nothing_old_is_published_after_a_reset_or_deactivate(rig, fault, frames):
+    seen = ids(rig.ask(image_message(frames[0], 1)))
+    for stamp, by_reset in ((2, True), (3, False)):
+        hang(rig, fault, image_message(frames[0], stamp))
+        if by_reset:
+            assert rig.call(Trigger, "reset").success
+        else:
+            assert change_state(rig, "deactivate") and change_state(rig, "activate")
+            rig.start_camera()
+        fault.write_text("")
+        answer = rig.ask(image_message(frames[0], stamp + 0.5))
+        assert answer.header.stamp.nanosec == 500_000_000
+        assert ids(answer) and not ids(answer) & seen
+        assert {str(track.id) for track in rig.states[-1].tracks} == ids(answer)
+        seen |= ids(answer)
+    assert (len(rig.tracks), rig.frame_counts()["dropped_reset"]) == (3, 2)

@@ -1,0 +1,72 @@
+"""The launch file and the config folder agree with the node. No registry has `launch` itself."""
+
+import runpy
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import Mock
+
+import pytest
+import yaml
+
+from hat_tracker_ros.config_file import config_from_parameters, load_config
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def launch(monkeypatch):
+    """Run the launch file on stand-ins that record what it asks for."""
+    modules = Mock(
+        LaunchConfiguration=lambda name: Mock(perform=lambda given: given.get(name, "")),
+        FindPackageShare=lambda _: Mock(perform=lambda _: ROOT),
+        Node=SimpleNamespace,
+    )
+    for name in ("launch", "launch_ros"):
+        for part in ("", ".actions", ".substitutions"):
+            monkeypatch.setitem(sys.modules, name + part, modules)
+    return SimpleNamespace(**runpy.run_path(ROOT / "launch" / "tracker.launch.py"))
+
+
+@pytest.mark.parametrize(
+    ("given", "inputs", "compressed"),
+    [
+        ({"image": "/c", "compressed": "True", "use_sim_time": "true"}, "image", True),
+        ({"detections": "/d"}, "detections", False),
+        ({"detections": "/d", "image": "/c", "compressed": "false"}, "both", False),
+    ],
+)
+def test_arguments_become_valid_parameters(launch, given, inputs, compressed):
+    (node,) = launch.nodes(given)
+    file, overrides = node.parameters
+    assert load_config(file) == load_config()
+    config = config_from_parameters(overrides).node
+    assert (config.inputs, config.compressed) == (inputs, compressed)
+    assert dict(node.remappings).items() <= given.items()
+
+
+def test_files_exist_and_a_users_transport_profile_is_kept(launch, monkeypatch):
+    for name in launch.PROFILE_VARIABLES:
+        monkeypatch.delenv(name, raising=False)
+    node, rviz = launch.nodes({"rviz": "true"})
+    assert all(Path(path).is_file() for path in node.additional_env.values())
+    displays = yaml.safe_load(Path(rviz.arguments[1]).read_text())["Visualization Manager"]
+    assert displays["Displays"][0]["Topic"]["Value"] == "hat_tracker/overlay"
+    monkeypatch.setenv(launch.PROFILE_VARIABLES[1], "mine.xml")
+    assert not launch.nodes({})[0].additional_env
+
+
+@pytest.mark.parametrize("given", [{"compressed": "maybe"}, {"params_file": "absent.yaml"}])
+def test_a_bad_argument_is_named(launch, given):
+    with pytest.raises((ValueError, FileNotFoundError), match=next(iter(given))):
+        launch.nodes(given)
+
+
+def test_every_argument_is_in_the_manual(launch):
+    manual = (ROOT / "docs" / "node.md").read_text()
+    assert not [name for name in launch.ARGUMENTS if f"| `{name}` |" not in manual]
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "config").glob("*.yaml")), ids=lambda p: p.name)
+def test_presets_hold_only_real_settings(path):
+    assert (load_config(path) == load_config()) == (path.stem == "tracker")
