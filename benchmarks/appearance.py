@@ -40,16 +40,19 @@ def preset(name: str) -> dict:
 
 def main(pool: ProcessPoolExecutor) -> None:
     print_heading("HOTA, stride 1 / 3", *(f"{e}, {'grey' if g else 'colour'}" for e, g in LOOKS))
-    rows = KINDS | {str(*change.items()): change for change in ABLATIONS + OURS_ALONE}
-    rows |= {
+    rows = KINDS | {str(*change.items()): change for change in ABLATIONS}
+    briefly = {str(*change.items()): change for change in OURS_ALONE} | {
         "ByteSSM": preset("bytessm"),
         "ByteSSM with HAT": preset("bytessm_hat"),
         "appearance only, raw cosine": preset("hat_appearance") | {"hat_alpha": 0},
         "appearance only, HAT": preset("hat_appearance"),
     }
     found = {
-        name: [pool.submit(hotas, *looks, settings) for looks in LOOKS]
-        for name, settings in rows.items()
+        name: [
+            pool.submit(hotas, *looks, settings)
+            for looks in LOOKS[: 1 if name in briefly else None]
+        ]
+        for name, settings in (rows | briefly).items()
     }
     for name, cells in found.items():
         print_row(name, *(cell(future.result()) for future in cells))

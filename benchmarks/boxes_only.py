@@ -23,8 +23,8 @@ from peer_trackers import PEERS, run_job
 BYTESSM = Path(__file__).parents[1] / "config" / "bytessm.yaml"
 
 
-def make_jobs() -> list[dict]:
-    random, splits, jobs = np.random.default_rng(0), boxes_only_splits(), []
+def make_jobs(seed: int = 0) -> list[dict]:
+    random, splits, jobs = np.random.default_rng(seed), boxes_only_splits(), []
     columns = [(name, *split, 1) for name, split in splits.items()]
     columns += [(f"{name}, random third", *splits[name], 1 / 3) for name in ("dance", "mot17")]
     for column, sequences, selection, kept_share in columns:
@@ -39,7 +39,7 @@ def make_jobs() -> list[dict]:
                 {
                     "column": column,
                     "labels": str(sequence.labels_path),
-                    "frame_rate": sequence.frame_rate,
+                    "frame_rate": sequence.frame_rate * kept_share / selection.stride,
                     "skips": selection.stride > 1 or kept_share < 1,
                     "frames": frames,
                 }
@@ -73,7 +73,7 @@ def report(name: str, jobs: list[dict], labels: dict[str, Rows], results: list) 
         runs.setdefault(job["column"], {})[job["labels"]] = run
         seconds.setdefault(job["column"], []).extend(times)
     hotas = [evaluate(column)[COMBINED]["HOTA"] for column in runs.values()]
-    timed = (1000 * np.array(seconds[column]) for column in ("dance", "mot17"))
+    timed = (1000 * np.array(seconds[column]) for column in ("dance", "mot17") if column in seconds)
     print_row(name, *hotas, *(f"{ms.mean():.2f} ({np.percentile(ms, 99):.2f})" for ms in timed))
 
 
@@ -90,6 +90,11 @@ def main() -> None:
         for name in PEERS if len(sys.argv) > 1 else ():
             run_peer(sys.argv[1], "peer_trackers.py", name, given, taken)
             report(name, jobs, labels, json.loads(taken.read_text()))
+
+    print_heading("the defaults on other draws", *list(columns)[-2:])
+    for seed in range(1, 5):
+        thirds = [job for job in make_jobs(seed) if "random" in job["column"]]
+        report(f"seed {seed}", thirds, labels, [run_job(OURS["**defaults**"], j) for j in thirds])
 
     pipeline = Pipeline(load_config(BYTESSM), detect=False, embed=False)
     everything = find_sequences(DATA / "dancetrack-val")

@@ -1,7 +1,7 @@
 """The peers' trackers at their defaults, on boxes alone.
 
 boxes_only.py runs this in the peers' own environment: peer_trackers.py NAME JOBS.json OUT.json.
-Where frames are skipped, the peers that can take timestamps are given them.
+Where frames are skipped, the peers that can take timestamps and the mean rate are given them.
 """
 
 import json

@@ -89,7 +89,5 @@ class TrackerNode(LifecycleNode):  # type: ignore[misc]
         step = "activate" if session else "configure"
         advice = f"ros2 lifecycle set {self.get_fully_qualified_name()} {step}"
         if self._failure:
-            return Report(
-                "ERROR", f"configure failed ({self._failure}); next: {advice}", {}
-            )
+            return Report("ERROR", f"configure failed ({self._failure}); next: {advice}", {})
         return Report("WARN", f"not tracking; next: {advice}", {})

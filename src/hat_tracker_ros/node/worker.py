@@ -1,6 +1,7 @@
 """A thread that always works on the newest item."""
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from typing import Generic, TypeVar
@@ -24,7 +25,9 @@ class NewestFirstWorker(Generic[Item]):
         with self._changed:
             self._waiting.append(item)
             self._changed.notify()
-            return self._waiting.popleft() if len(self._waiting) > self._capacity else None
+            displaced = self._waiting.popleft() if len(self._waiting) > self._capacity else None
+        time.sleep(0)  # hands the interpreter to the worker now, not when the caller next blocks
+        return displaced
 
     def stop(self, timeout: float) -> bool:
         """Drop what waits; return whether the item in hand was finished in time."""

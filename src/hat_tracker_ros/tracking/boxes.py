@@ -3,13 +3,23 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+
+from hat_tracker_ros.errors import InputError
 
 Array = NDArray[Any]
+LARGEST_COORDINATE = 1e7
 
 
 def sizes(boxes: Array) -> Array:
     result: Array = boxes[..., 2:] - boxes[..., :2]
+    return result
+
+
+def are_sound(boxes: Array) -> Array:
+    """Which boxes are finite, and still have a size in the networks' float32."""
+    boxes = np.where(np.abs(boxes) < LARGEST_COORDINATE, boxes, np.nan)
+    result: Array = (sizes(boxes) > 1e-5 * (0.1 + np.abs(boxes[:, :2]))).all(axis=1)
     return result
 
 
@@ -43,6 +53,15 @@ def paired_iou(first: Array, second: Array) -> Array:
 
 def iou(rows: Array, columns: Array) -> Array:
     return paired_iou(rows[:, None], columns[None])
+
+
+def checked_affine(camera_motion: ArrayLike) -> Array:
+    affine = np.asarray(camera_motion, float)
+    if affine.shape != (2, 3) or not np.isfinite(affine).all():
+        raise InputError(f"camera_motion must be a finite 2 x 3 affine, got {affine.tolist()}")
+    if np.linalg.det(affine[:, :2]) <= 0:
+        raise InputError(f"camera_motion must not flatten or mirror, got {affine.tolist()}")
+    return affine
 
 
 def warp(boxes: Array, affine: Array) -> Array:

@@ -13,7 +13,7 @@ from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.limits import MOST_DETECTIONS, MOST_TRACKS, check_detection_count
 from hat_tracker_ros.tracking.appearance import Appearance, Comparison
 from hat_tracker_ros.tracking.association import choose_births, match_by_links
-from hat_tracker_ros.tracking.boxes import Array, sizes, warp
+from hat_tracker_ros.tracking.boxes import Array, are_sound, checked_affine, warp
 from hat_tracker_ros.tracking.classes import ClassGroups
 from hat_tracker_ros.tracking.crops import has_direction
 from hat_tracker_ros.tracking.fusion import Fusion
@@ -30,7 +30,6 @@ from hat_tracker_ros.tracking.types import Detections, Tracks, TrackState, Track
 REWIND_SECONDS = 1.0
 # A slow detector must not lose the tracks that it saw in its previous frame.
 LONGEST_FRAME_INTERVAL = 5.0
-LARGEST_COORDINATE = 1e7
 MOST_REMEMBERED = 64  # lost tracks that are kept for their appearance alone
 
 
@@ -74,7 +73,8 @@ class Tracker:
         `stamp` is in seconds. `camera_motion` is a 2 x 3 affine from the previous frame's pixels
         to this one's. Boxes with no area or with NaN are skipped.
         """
-        affine = self._check(detections, stamp, camera_motion)
+        self._check(detections, stamp)
+        affine = None if camera_motion is None else checked_affine(camera_motion)
         input_rows, detections, confidence = self._usable(detections)
         stamp, interval = self._advance_to(float(stamp))
         if affine is not None:
@@ -82,14 +82,7 @@ class Tracker:
             followed = self._is_followed(stamp)
             self._table.boxes[followed] = warp(self._table.boxes[followed], affine)
 
-        is_strong = confidence >= self._config.high_score
-        is_learned, looks = self._config.association == "learned", None
-        weight = self._config.appearance_weight
-        if is_learned and weight and detections.embeddings is not None:
-            looks = self._appearance.compare(self._table, detections, stamp, weight)
-            self._skipped["embeddings"] += int(
-                (is_strong & ~has_direction(detections.embeddings)).sum()
-            )
+        looks = self._compare_looks(detections, confidence, stamp)
         traits = detection_traits(detections.boxes, confidence, interval or 0.0)
         rows, matched, birth_logits = self._associate(detections, confidence, traits, looks, stamp)
         self._table.observe(rows, detections[matched], traits[matched], stamp)
@@ -105,21 +98,16 @@ class Tracker:
             self._identify(rows, matched, ready, looks, stamp)
         else:
             self._confirm(rows[ready])
-        named = self._table.confirmed[rows]
-        rows, matched = rows[named], matched[named]
 
-        ids = self._table.ids[rows]
-        if detections.embeddings is not None and not is_learned:
-            strong = is_strong[matched]
-            self._hat.add(ids[strong].tolist(), detections.embeddings[matched[strong]])
-        order = np.argsort(ids)
-        matched = matched[order]
+        named = np.flatnonzero(self._table.confirmed[rows])
+        named = named[np.argsort(self._table.ids[rows[named]])]
+        rows, matched = rows[named], matched[named]
+        ids, seen = self._table.ids[rows], detections[matched]
+        if seen.embeddings is not None and self._config.association != "learned":
+            strong = confidence[matched] >= self._config.high_score
+            self._hat.add(ids[strong].tolist(), seen.embeddings[strong])
         return Tracks(
-            ids[order],
-            detections.boxes[matched],
-            detections.scores[matched],
-            self._table.class_ids[rows[order]],
-            input_rows[matched],
+            ids, seen.boxes, seen.scores, self._table.class_ids[rows], input_rows[matched]
         )
 
     def states(self) -> TrackStates:
@@ -159,10 +147,8 @@ class Tracker:
         self._stamp = None
         self._appearance = Appearance(self._hat, self._fusion)
 
-    def _check(
-        self, detections: Detections, stamp: float, camera_motion: ArrayLike | None
-    ) -> Array | None:
-        """Refuse bad arguments before anything changes, and return the camera's affine."""
+    def _check(self, detections: Detections, stamp: float) -> None:
+        """Refuse bad arguments before anything changes."""
         check_detection_count(len(detections))
         if not math.isfinite(stamp):
             raise InputError(f"stamp must be a finite number of seconds, got {stamp}")
@@ -170,25 +156,13 @@ class Tracker:
             self._hat.check_width(detections.embeddings)
         elif len(detections) and self._config.association == "appearance":
             raise InputError("tracker.association is appearance, which needs embeddings")
-        if camera_motion is None:
-            return None
-        affine = np.asarray(camera_motion, float)
-        if affine.shape != (2, 3) or not np.isfinite(affine).all():
-            raise InputError(f"camera_motion must be a finite 2 x 3 affine, got {affine.tolist()}")
-        if np.linalg.det(affine[:, :2]) <= 0:
-            raise InputError(f"camera_motion must not flatten or mirror, got {affine.tolist()}")
-        return affine
 
     def _usable(self, detections: Detections) -> tuple[Array, Detections, Array]:
         """Return the rows worth tracking, those detections, and their common-scale scores."""
         confidence = self._score_scale.to_common(detections.scores)
-        finite = (np.abs(detections.boxes) < LARGEST_COORDINATE).all(axis=1)
-        rows = np.flatnonzero(finite & ~np.isnan(confidence))
-        boxes = detections.boxes[rows]
-        # The networks work in float32, where a box must still have a size.
-        rows = rows[(sizes(boxes) > 1e-5 * (0.1 + np.abs(boxes[:, :2]))).all(axis=1)]
-        self._skipped["boxes"] += len(detections) - len(rows)
-        rows = rows[confidence[rows] >= self._config.low_score]
+        is_sound = are_sound(detections.boxes) & ~np.isnan(confidence)
+        self._skipped["boxes"] += len(detections) - int(is_sound.sum())
+        rows = np.flatnonzero(is_sound & (confidence >= self._config.low_score))
         return rows, detections[rows], confidence[rows]
 
     def _advance_to(self, stamp: float) -> tuple[float, float | None]:
@@ -219,6 +193,20 @@ class Tracker:
             self._ended = self._table[~alive & self._table.confirmed]
             self._table = self._table[alive]
             self._hat.remove(self._ended.ids.tolist())
+
+    def _compare_looks(
+        self, detections: Detections, confidence: Array, stamp: float
+    ) -> Comparison | None:
+        config = self._config
+        if detections.embeddings is None:
+            return None
+        is_strong = confidence >= config.high_score
+        self._skipped["embeddings"] += int(
+            (is_strong & ~has_direction(detections.embeddings)).sum()
+        )
+        if config.association != "learned" or not config.appearance_weight:
+            return None
+        return self._appearance.compare(self._table, detections, stamp, config.appearance_weight)
 
     def _associate(
         self,

@@ -19,6 +19,7 @@ INLIER_DISTANCE = 1.0
 LEAST_LIKENESS = 0.7  # correlation of a point's surroundings before and after
 LEAST_MOVEMENT = 0.05
 LARGEST_ZOOM = 1.25
+_WINDOW_OFFSETS = (np.indices(WINDOW).reshape(2, 1, -1) - WINDOW[0] // 2).astype(np.float32)
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.03)
 
 
@@ -76,11 +77,12 @@ def _corners(small: Array, objects: Array) -> Array:
     rows, columns = (length // side for length in strength.shape)
     tiled = strength[: rows * side, : columns * side].reshape(rows, side, columns, side)
     cells = tiled.swapaxes(1, 2).reshape(rows * columns, -1)
-    best = cells.max(axis=1)
-    chosen = np.flatnonzero(best > max(LEAST_CORNER, np.median(best) / 2))
+    places = cells.argmax(axis=1)
+    best = cells[np.arange(len(cells)), places]
+    chosen = np.flatnonzero(best > max(LEAST_CORNER, _middle(best) / 2))
     if len(chosen) > MOST_POINTS:
         chosen = chosen[np.arange(MOST_POINTS) * len(chosen) // MOST_POINTS]
-    within = cells[chosen].argmax(axis=1)
+    within = places[chosen]
     x, y = chosen % columns * side + within % side, chosen // columns * side + within // side
     return 2 * np.column_stack([x, y]).astype(np.float32)
 
@@ -96,10 +98,10 @@ def _fit(previous: _View, small: Array) -> Array | None:
     if followed.sum() < needed:
         return None
     before, after = before[followed], after[followed]
-    if np.median(np.abs(after - before).max(axis=1)) < LEAST_MOVEMENT:
+    if _middle(np.abs(after - before).max(axis=1)) < LEAST_MOVEMENT:
         return None
     affine, inliers = cv2.estimateAffinePartial2D(
-        before, after, ransacReprojThreshold=INLIER_DISTANCE, maxIters=100
+        before, after, ransacReprojThreshold=INLIER_DISTANCE, maxIters=100, refineIters=2
     )
     if affine is None or inliers.sum() < needed:
         return None
@@ -111,12 +113,16 @@ def _fit(previous: _View, small: Array) -> Array | None:
 
 def _likeness(first: Array, first_points: Array, second: Array, second_points: Array) -> Array:
     """The correlation of the windows around each pair of points."""
-    offsets = (np.indices(WINDOW).reshape(2, -1).T - WINDOW[0] // 2).astype(np.float32)
     windows = []
     for image, points in ((first, first_points), (second, second_points)):
-        places = points[:, None] + offsets
-        window = cv2.remap(image, places[..., 0], places[..., 1], cv2.INTER_LINEAR).astype(float)
-        window -= window.mean(axis=1, keepdims=True)
-        windows.append(window / (np.linalg.norm(window, axis=1, keepdims=True) + 1e-6))
-    result: Array = np.einsum("ij,ij->i", *windows)
+        x, y = points.T[:, :, None] + _WINDOW_OFFSETS
+        windows.append(cv2.remap(image, x, y, cv2.INTER_LINEAR))
+    values = np.stack(windows, axis=1).astype(np.float32)
+    values -= values.mean(axis=2, keepdims=True)
+    products = values @ values.swapaxes(1, 2)
+    result: Array = products[:, 0, 1] / np.sqrt(products[:, 0, 0] * products[:, 1, 1] + 1e-6)
     return result
+
+
+def _middle(values: Array) -> float:
+    return float(np.sort(values)[len(values) // 2])  # a tenth of np.median's time at this size
