@@ -26,12 +26,12 @@ def test_hota_from_pixels(name, detector, least, shared, tmp_path, request):
 @pytest.mark.parametrize(
     ("name", "choice", "settings", "least"),
     [
-        ("dancetrack-val/dancetrack0005", ["--stride=4"], [], 0),
-        ("dancetrack-val/dancetrack0018", [], [], 0),
-        ("mot17/MOT17-10", ["--second-half"], [], 0),
-        ("mot17/MOT17-13", ["--second-half", "--stride=6"], [], 0),
-        ("mot17/MOT17-10", ["--second-half"], ["--set=tracker.weights=synthetic"], 0),
-        ("mot17/MOT17-10", ["--second-half"], ["--config={root}/config/bytessm.yaml"], 0),
+        ("dancetrack-val/dancetrack0005", ["--stride=4"], [], 87),
+        ("dancetrack-val/dancetrack0018", [], [], 86),
+        ("mot17/MOT17-10", ["--second-half"], [], 58.3),
+        ("mot17/MOT17-13", ["--second-half", "--stride=6"], [], 64.5),
+        ("mot17/MOT17-10", ["--second-half"], ["--set=tracker.weights=synthetic"], 57.5),
+        ("mot17/MOT17-10", ["--second-half"], ["--config={root}/config/bytessm.yaml"], 54),
     ],
 )
 def test_hota_from_boxes(name, choice, settings, least, shared, root, tmp_path, capsys):
@@ -41,3 +41,14 @@ def test_hota_from_boxes(name, choice, settings, least, shared, root, tmp_path, 
     capsys.readouterr()
     main(["eval", out, sequence, "--json", *choice])
     assert json.loads(capsys.readouterr().out)["COMBINED"]["HOTA"] >= least
+
+
+def test_appearance_pays_on_real_footage(shared, tmp_path, capsys):
+    def hota(*options):
+        main(["track", sequence, "--detections", "--stride=3", "--out", out, *options])
+        capsys.readouterr()
+        main(["eval", out, sequence, "--json", "--stride=3"])
+        return json.loads(capsys.readouterr().out)["COMBINED"]["HOTA"]
+
+    sequence, out = str(shared / "data/mot15/TUD-Stadtmitte"), str(tmp_path / "r.txt")
+    assert hota() >= max(54, hota("--no-images") + 3)

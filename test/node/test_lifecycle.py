@@ -57,3 +57,11 @@ def test_thresholds_and_classes_change_while_tracking(frames):
         for name in ("birth_score", "high_score", "low_score"):
             assert set_parameter(rig, f"tracker.{name}", 1).successful
         assert not names(1.3)
+
+
+def test_a_first_start_shows_its_progress(tmp_path):
+    settings, log = [f"inference.cache_dir={tmp_path}/cache"], tmp_path / "log"
+    with log.open("w") as file, running_node(settings, ["image", "detections"], stderr=file) as rig:
+        rig.says("loading")
+        rig.start_camera()
+    assert "exporting timm/" in log.read_text() and list(tmp_path.glob("cache/*.onnx"))

@@ -1,5 +1,8 @@
 """Appearance inside the tracker, on invented embeddings of any width and any common likeness."""
 
+import gc
+import sys
+
 import numpy as np
 import pytest
 
@@ -131,3 +134,14 @@ def test_the_appearance_only_tracker_ignores_places_and_needs_embeddings():
     assert stage.show({0: 600, 1: 0, 2: 300}, 0.1) == before
     with pytest.raises(InputError, match="needs embeddings"):
         stage.tracker.update(Detections([[0, 0, 9, 9]], [1]), 9)
+
+
+def test_thousands_of_short_tracks_leave_nothing_behind():
+    stage, blocks = Stage(width=64, people=3000), []
+    for first in range(0, 3000, 3):
+        stage.show({first + index: 200 * index + first % 7 * 1000 for index in range(3)}, 0.4)
+        stage.ids_given.clear()
+        if first in (900, 2997):
+            gc.collect()
+            blocks.append(sys.getallocatedblocks())
+    assert blocks[1] - blocks[0] < 500 and len(stage.tracker.states()) < 2 * MOST_REMEMBERED
