@@ -89,6 +89,7 @@ def _decode(message: Any) -> tuple[Array, Encoding]:
     try:
         picture = PIL.Image.open(io.BytesIO(message.data), formats=_FORMATS)
         check_image_size(*picture.size)
+        picture.load()  # inside np.asarray, NumPy 1.21 would swallow its errors
         is_mono = picture.mode in ("L", "I", "I;16")
         pixels = np.asarray(picture if is_mono or picture.mode == "RGB" else picture.convert("RGB"))
     except PIL.UnidentifiedImageError:
