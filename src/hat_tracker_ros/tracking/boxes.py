@@ -19,7 +19,8 @@ def sizes(boxes: Array) -> Array:
 def are_sound(boxes: Array) -> Array:
     """Which boxes are finite, and still have a size in the networks' float32."""
     boxes = np.where(np.abs(boxes) < LARGEST_COORDINATE, boxes, np.nan)
-    result: Array = (sizes(boxes) > 1e-5 * (0.1 + np.abs(boxes[:, :2]))).all(axis=1)
+    has_size = sizes(boxes) > 1e-5 * (0.1 + np.abs(boxes[:, :2]))
+    result: Array = has_size[:, 0] & has_size[:, 1]
     return result
 
 
