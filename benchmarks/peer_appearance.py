@@ -49,7 +49,7 @@ def tracktrack(job, memory_seconds=None):
 
 def boxmot(name, job, with_hat=False):
     tracker, replay = make_boxmot(name, use_embeddings=True), Replay()
-    tracker._reid_model = tracker.cmc = replay
+    tracker._reid_model, tracker.cmc = replay, None  # the paper's baselines have no camera motion
     blank = np.zeros((*job["image_size"][::-1], 3), np.uint8)
     hat, known = HistoryAwareTransform(), set()
     if with_hat:

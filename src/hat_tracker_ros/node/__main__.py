@@ -1,10 +1,10 @@
 """The `hat_tracker` executable."""
 
+import contextlib
 import logging
 import os
 import signal
 import sys
-import threading
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -13,8 +13,6 @@ from rclpy.signals import SignalHandlerOptions
 
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.node.tracker_node import TrackerNode
-
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 class RosLogHandler(logging.Handler):
@@ -43,38 +41,52 @@ def start(node: TrackerNode) -> bool:
     return all(trigger() == TransitionCallbackReturn.SUCCESS for trigger in transitions)
 
 
-def spin(node: TrackerNode) -> None:
-    # A flag, since an exception raised inside rclpy's bindings comes out as another error.
-    stop = threading.Event()
-    for number in _STOP_SIGNALS:
-        signal.signal(number, lambda *_: stop.set())
+class StopRequest:
+    """Ctrl-C and SIGTERM as a flag, since rclpy's bindings turn an exception into another."""
+
+    def __init__(self) -> None:
+        self.is_set = False
+        self.interrupts = False  # while loading, which can take minutes
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self._handle)
+
+    def _handle(self, *_: object) -> None:
+        self.is_set = True
+        if self.interrupts:
+            self.interrupts = False
+            raise KeyboardInterrupt
+
+
+def run(node: TrackerNode, stop: StopRequest) -> int:
+    with contextlib.suppress(KeyboardInterrupt):
+        stop.interrupts = True
+        has_started = not stop.is_set and start(node)
+        stop.interrupts = False
+        if not has_started and not stop.is_set:
+            return 1
     executor = SingleThreadedExecutor()
     executor.add_node(node)
-    while not stop.is_set():
+    while not stop.is_set:
         executor.spin_once(timeout_sec=0.2)
+    return 0
 
 
 def main() -> int:
+    stop = StopRequest()
     # rclpy's own handlers would shut the context down under the worker's feet.
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    for number in _STOP_SIGNALS:
-        signal.signal(number, signal.default_int_handler)
     node = TrackerNode()
     library_log = logging.getLogger("hat_tracker_ros")
     library_log.setLevel(logging.INFO)
     library_log.addHandler(RosLogHandler(node))
     try:
-        if not start(node):
-            return 1
-        spin(node)
-    except KeyboardInterrupt:
-        pass
+        status = run(node, stop)
     finally:
         node.destroy_node()
         rclpy.shutdown()
     if node.has_hung_worker:
-        os._exit(0)  # tearing the interpreter down under a running engine would crash
-    return 0
+        os._exit(status)  # tearing the interpreter down under a running engine would crash
+    return status
 
 
 if __name__ == "__main__":
