@@ -31,9 +31,11 @@ INPUTS = (("mot15/TUD-Stadtmitte", Selection()), ("mot17/MOT17-09", Selection(se
 
 
 def time_peer(sequence: Sequence, selection: Selection, out: Path) -> list[float]:
+    from huggingface_hub import snapshot_download  # once our package has turned its telemetry off
+
     numbers, detector = selection.frame_numbers(sequence.length), DetectorConfig()
     job = {
-        "model": detector.model,
+        "model": snapshot_download(detector.model, allow_patterns=["*.json", "*.safetensors"]),
         "input_size": detector.input_size,
         "own_scores": DetrLayout.score_scale.own,
         "common_scores": DetrLayout.score_scale.common,
