@@ -51,7 +51,9 @@ def test_a_silent_node_says_why_and_follows_any_camera(rig, frames):
 
     second = rig.publisher(Image, CAMERA_TOPIC, ReliabilityPolicy.BEST_EFFORT)
     for stamp, camera in enumerate([rig.camera, second] * 2, 3):
-        assert rig.ask(image_message(frames[0][:120, :160], stamp), camera).header.stamp.sec == stamp
+        assert (
+            rig.ask(image_message(frames[0][:120, :160], stamp), camera).header.stamp.sec == stamp
+        )
     rig.wait_until(lambda: rig.diagnostics[-1].status[0].level != DiagnosticStatus.STALE)
     assert rig.frame_counts()["received"] == len(rig.tracks) == 6
 
