@@ -78,8 +78,8 @@ def outcomes(trial: dict, tracked: list) -> Counter:
 
 
 def main() -> None:
-    def ours(given, **settings):
-        return [run_ours(trial, **settings) for trial in given]
+    def ours(given):
+        return [run_ours(trial) for trial in given]
 
     trackers = [
         ("**defaults**", "default", ours),

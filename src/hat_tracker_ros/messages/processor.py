@@ -26,7 +26,7 @@ class Processor:
         self, config: Config, images: bool, detections: bool, id_source: Iterator[int] | None = None
     ) -> None:
         self.config = config
-        self.takes_images, self.takes_detections = images, detections
+        self.takes_images = images
         self._reader, self._scores = DetectionReader(), ScoreRange()
         self.pipeline = Pipeline(
             config,

@@ -69,12 +69,12 @@ class Inputs:
         what, argument, types = "images", "image", _IMAGE_TYPES
         if self._has_detections:
             what, argument, types = "detections", "detections", _DETECTION_TYPES
-        published = {
-            name: kinds
+        published = [
+            name
             for name, kinds in self._node.get_topic_names_and_types()
             if types & set(kinds) and self._node.count_publishers(name)
             if not name.startswith(f"{self._node.get_fully_qualified_name()}/")
-        }
+        ]
         found = f"{argument} topics now: {', '.join(published) or 'none'}"
         if self._subscriptions[0].is_refused():
             advice = "its publisher is best effort: set node.reliability to auto"
