@@ -4,7 +4,8 @@
   ros__parameters:
 
     detector:
-      # A DETR model's hub name or folder, or a YOLOX ONNX file.
+      # A preset (`detr`, `dfine-nano`, `dfine-small`, `rtdetr-v2`, `rf-detr-nano`), such a model's
+      # hub name or folder, or an ONNX file (YOLOX, Ultralytics or RT-DETR).
       model: "facebook/detr-resnet-50"
       # Names of the classes to track; ["*"] is all that the model knows.
       classes: ["*"]
@@ -20,9 +21,11 @@
       model: "timm/mobilenetv3_small_100.lamb_in1k"
 
     inference:
-      # The engine. `auto` takes OpenVINO where it is installed.
+      # The engine. `auto` takes the first of these that works here; the first two need an NVIDIA
+      # GPU. One that is named and missing is an error.
       backend: "auto"
-      # `auto` takes bf16 where OpenVINO and the CPU have it, and f32 elsewhere.
+      # `auto` takes f16 on a GPU if it agrees with f32, bf16 where OpenVINO and the CPU have it,
+      # and f32 elsewhere.
       precision: "auto"
       # CPU threads for each model; 0 lets the engine choose.
       threads: 0

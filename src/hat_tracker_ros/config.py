@@ -39,7 +39,8 @@ class DetectorConfig(Section):
     model: str = Field(
         default="facebook/detr-resnet-50",
         min_length=1,
-        description="A DETR model's hub name or folder, or a YOLOX ONNX file.",
+        description="A preset (`detr`, `dfine-nano`, `dfine-small`, `rtdetr-v2`, `rf-detr-nano`), "
+        "such a model's hub name or folder, or an ONNX file (YOLOX, Ultralytics or RT-DETR).",
     )
     classes: tuple[str, ...] = Field(
         default=(ALL_CLASSES,),
@@ -79,12 +80,15 @@ class EmbedderConfig(Section):
 
 
 class InferenceConfig(Section):
-    backend: Literal["auto", "openvino", "onnxruntime"] = Field(
-        default="auto", description="The engine. `auto` takes OpenVINO where it is installed."
+    backend: Literal["auto", "tensorrt", "torch", "openvino", "onnxruntime"] = Field(
+        default="auto",
+        description="The engine. `auto` takes the first of these that works here; the first two "
+        "need an NVIDIA GPU. One that is named and missing is an error.",
     )
     precision: Literal["auto", "f32"] = Field(
         default="auto",
-        description="`auto` takes bf16 where OpenVINO and the CPU have it, and f32 elsewhere.",
+        description="`auto` takes f16 on a GPU if it agrees with f32, bf16 where OpenVINO and the "
+        "CPU have it, and f32 elsewhere.",
     )
     threads: int = Field(
         default=0, ge=0, le=256, description="CPU threads for each model; 0 lets the engine choose."

@@ -1,13 +1,16 @@
 """Frame in, tracks out: the one composition that the node and the command both run."""
 
+import copy
 import logging
 import time
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from hat_tracker_ros.config import Config
 from hat_tracker_ros.errors import InputError
+from hat_tracker_ros.files import file_digest
 from hat_tracker_ros.limits import check_detection_count, check_image_size
 from hat_tracker_ros.tracking import Detections, ScoreScale, Tracker, Tracks
 from hat_tracker_ros.tracking.boxes import Array
@@ -17,6 +20,13 @@ from hat_tracker_ros.vision.detector import Detector
 from hat_tracker_ros.vision.embedder import Embedder
 
 _log = logging.getLogger(__name__)
+
+
+class Observation(NamedTuple):
+    """All that the tracker takes from a frame."""
+
+    detections: Detections
+    camera_motion: Array | None
 
 
 class Pipeline:
@@ -52,6 +62,30 @@ class Pipeline:
             _log.info("%s: %s on %s", role, getattr(config, role).model, engine)
         self.start_over()
 
+    @property
+    def score_scale(self) -> ScoreScale:
+        return self._scale
+
+    def model_identities(self) -> dict[str, str]:
+        """For each model, a text that changes whenever its outputs may."""
+        return {
+            role: f"{file_digest(model.engine.path)} on {model.engine.description}"
+            for role, model in (("detector", self._detector), ("embedder", self._embedder))
+            if model
+        }
+
+    def for_another_camera(self, class_names: list[str] | None = None) -> "Pipeline":
+        """A pipeline with its own tracks, on the same models and ID source.
+
+        Pipelines that share models must take turns: an engine runs one frame at a time.
+        """
+        other = copy.copy(self)
+        if class_names is not None and not self._detector:
+            other.class_names = class_names
+        other.stage_seconds = {}
+        other.start_over()
+        return other
+
     def start_over(self) -> None:
         """Begin another recording with a new tracker. Without an ID source, IDs count from 1."""
         self._camera = CameraMotion()
@@ -82,6 +116,13 @@ class Pipeline:
         self, image: Array | None, stamp: float, detections: Detections | None = None
     ) -> Tracks:
         """Track one H x W x 3 BGR frame, taken at `stamp` seconds."""
+        return self.track(self.observe(image, detections), stamp)
+
+    def observe(self, image: Array | None, detections: Detections | None = None) -> Observation:
+        """The costly half of `process`, which does not depend on the tracks.
+
+        Of the tracker's settings it reads `low_score`, `high_score` and `camera_motion`.
+        """
         if image is not None:
             _check_image(image)
         started = time.perf_counter()
@@ -100,14 +141,17 @@ class Pipeline:
             self._camera = CameraMotion()  # its last frame would be stale by the next use
         else:
             motion = self._camera.estimate(image, detections.boxes[self._is_strong(detections)])
-        measured = time.perf_counter()
-        tracks = self.tracker.update(detections, stamp, motion)
         self.stage_seconds = {
             "detector": detected - started,
             "embedder": embedded - detected,
-            "camera_motion": measured - embedded,
-            "tracker": time.perf_counter() - measured,
+            "camera_motion": time.perf_counter() - embedded,
         }
+        return Observation(detections, motion)
+
+    def track(self, observation: Observation, stamp: float) -> Tracks:
+        started = time.perf_counter()
+        tracks = self.tracker.update(observation.detections, stamp, observation.camera_motion)
+        self.stage_seconds["tracker"] = time.perf_counter() - started
         return tracks
 
     def _with_embeddings(self, embedder: Embedder, image: Array, found: Detections) -> Detections:

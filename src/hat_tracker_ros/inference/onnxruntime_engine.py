@@ -16,6 +16,7 @@ class OnnxRuntimeEngine:
     description = "onnxruntime f32"
 
     def __init__(self, path: Path, threads: int) -> None:
+        self.path = path
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = _FATAL_ONLY

@@ -12,6 +12,7 @@ from hat_tracker_ros.inference.engine import FREE
 
 class OpenVinoEngine:
     def __init__(self, path: Path, threads: int, allow_bf16: bool) -> None:
+        self.path = path
         core = openvino.Core()
         # Never left to OpenVINO, which would take f16 on Arm, where detectors can overflow.
         has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
