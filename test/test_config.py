@@ -58,7 +58,7 @@ def test_set_overrides_the_file(value, classes, tmp_path):
         ("tracker.hat_history=2.5", "must be a whole number"),
         ("tracker.low_score=0.9", "tracker.low_score must be at most"),
         ("tracker.birth_scor=0.5", r"did you mean tracker.birth_score\?"),
-        ("inference.backend=cuda", "'auto', 'openvino' or 'onnxruntime'.*got 'cuda'"),
+        ("inference.backend=cuda", "'torch', 'openvino' or 'onnxruntime'.*got 'cuda'"),
         ("detector.classes=[]", "detector.classes is invalid"),
         ("verbose", "KEY=VALUE"),
     ],
