@@ -3,11 +3,12 @@ project(hat_tracker_ros)
 
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
+find_package(geometry_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
 find_package(vision_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME} msg/Track.msg msg/TrackArray.msg
-  DEPENDENCIES std_msgs vision_msgs)
+  DEPENDENCIES geometry_msgs std_msgs vision_msgs)
 
 # rosidl has created the Python package, so ament_python_install_package cannot: the sources go
 # in beside the messages.

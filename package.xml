@@ -9,6 +9,7 @@
   <buildtool_depend>ament_cmake</buildtool_depend>
   <buildtool_depend>rosidl_default_generators</buildtool_depend>
 
+  <depend>geometry_msgs</depend>
   <depend>std_msgs</depend>
   <depend>vision_msgs</depend>
 
@@ -23,6 +24,8 @@
   <exec_depend>rosidl_default_runtime</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
+  <exec_depend>tf2_ros_py</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
 
   <member_of_group>rosidl_interface_packages</member_of_group>
 

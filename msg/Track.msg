@@ -14,3 +14,12 @@ float64 velocity_x                       # pixels per second, of the box centre 
 float64 velocity_y                       # pixels per second
 float64 age                              # seconds since first seen
 float64 time_since_seen                  # seconds; 0 while TRACKED
+
+# The rest needs depth, and is along the axes of TrackArray.position_frame_id. Without has_position
+# it is all zero and means nothing. While no depth is measured, it is a prediction for up to 1 s.
+bool has_position
+geometry_msgs/Point position             # metres; of the box centre, on the surface that the camera sees
+float64[9] position_covariance           # square metres; 3 x 3, row by row
+geometry_msgs/Vector3 velocity           # metres per second, relative to that frame
+float64[9] velocity_covariance           # square metres per square second; 3 x 3, row by row
+float64 time_since_depth                 # seconds; 0 if depth was measured in this frame
