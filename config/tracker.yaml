@@ -91,15 +91,44 @@
       # Measure the camera's own motion from the images, and move tracks with it.
       camera_motion: true
 
+    depth:
+      # The tf frame in which positions are filtered and published. In a fixed one, such as `odom`,
+      # a turning robot does not see standing people move. Empty is the camera's optical frame.
+      target_frame: ""
+      # Whether the images still have the lens distortion that `camera_info` describes. `auto` takes
+      # them as rectified if the topic's name has the word `rect`.
+      images: "auto"
+      # Seconds by which the stamps of an image and its depth may differ. More admits unsynchronised
+      # cameras, and finds fast objects where they no longer are.
+      max_stamp_gap: 0.04
+      # By how many m/s an object's velocity typically changes in a second. Higher follows turns
+      # sooner, and gives noisier velocities.
+      speed_change: 0.7
+
     node:
       # Configure and activate at start. Turn off under a lifecycle manager.
       autostart: true
-      # The topics to take. `auto` takes those that are remapped, and else `image`.
+      # The topics to take. `auto` takes those that are remapped or set under `cameras`, and else
+      # `image`.
       inputs: "auto"
       # Take the image topic's `/compressed` form.
       compressed: false
       # Of the subscriptions. `auto` follows the publishers.
       reliability: "auto"
-      # Frames that may wait while one is processed; beyond that the oldest is dropped. More gives
-      # fewer drops, at the cost of latency and of memory for each frame.
+      # Frames of each camera that may wait for the engine; beyond that the oldest is dropped. More
+      # gives fewer drops, at the cost of latency and of memory for each frame.
       queue_size: 1
+
+    cameras:
+      # The cameras that share the models. Each has its own tracker, and its name in its topics:
+      # `NAME/image`, `~/NAME/tracks`. [""] is one camera without a name.
+      names: [""]
+      # The image topic of each camera, unless it is remapped.
+      image: [""]
+      # The same for another detector's topics.
+      detections: [""]
+      # The same for depth that is aligned to the image, raw or ending in `/compressedDepth`. A
+      # camera with "" has no tracks in metres.
+      depth: [""]
+      # The same for the calibration that depth needs. "" is `camera_info` beside the image topic.
+      camera_info: [""]

@@ -1,0 +1,35 @@
+"""The settings of tracks in metres."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from hat_tracker_ros.config.section import Section
+
+
+class DepthConfig(Section):
+    target_frame: str = Field(
+        default="",
+        description="The tf frame in which positions are filtered and published. In a fixed one, "
+        "such as `odom`, a turning robot does not see standing people move. Empty is the "
+        "camera's optical frame.",
+    )
+    images: Literal["auto", "raw", "rectified"] = Field(
+        default="auto",
+        description="Whether the images still have the lens distortion that `camera_info` "
+        "describes. `auto` takes them as rectified if the topic's name has the word `rect`.",
+    )
+    max_stamp_gap: float = Field(
+        default=0.04,
+        ge=0.005,
+        le=1,
+        description="Seconds by which the stamps of an image and its depth may differ. More "
+        "admits unsynchronised cameras, and finds fast objects where they no longer are.",
+    )
+    speed_change: float = Field(
+        default=0.7,
+        gt=0,
+        le=100,
+        description="By how many m/s an object's velocity typically changes in a second. Higher "
+        "follows turns sooner, and gives noisier velocities.",
+    )

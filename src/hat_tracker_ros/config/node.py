@@ -1,0 +1,79 @@
+"""The settings of the node and its cameras."""
+
+import re
+from typing import Literal
+
+from pydantic import Field, model_validator
+
+from hat_tracker_ros.config.section import Section, Texts
+
+
+class NodeConfig(Section):
+    autostart: bool = Field(
+        default=True,
+        description="Configure and activate at start. Turn off under a lifecycle manager.",
+    )
+    inputs: Literal["auto", "image", "detections", "both"] = Field(
+        default="auto",
+        description="The topics to take. `auto` takes those that are remapped or set under "
+        "`cameras`, and else `image`.",
+    )
+    compressed: bool = Field(
+        default=False, description="Take the image topic's `/compressed` form."
+    )
+    reliability: Literal["auto", "reliable", "best_effort"] = Field(
+        default="auto", description="Of the subscriptions. `auto` follows the publishers."
+    )
+    queue_size: int = Field(
+        default=1,
+        ge=1,
+        le=1000,
+        description="Frames of each camera that may wait for the engine; beyond that the oldest "
+        "is dropped. More gives fewer drops, at the cost of latency and of memory for each frame.",
+    )
+
+
+class CamerasConfig(Section):
+    # ROS cannot type an empty list, so [""] stands for none.
+    names: Texts = Field(
+        default=("",),
+        min_length=1,
+        max_length=64,
+        description="The cameras that share the models. Each has its own tracker, and its name "
+        'in its topics: `NAME/image`, `~/NAME/tracks`. [""] is one camera without a name.',
+    )
+    image: Texts = Field(
+        default=("",), description="The image topic of each camera, unless it is remapped."
+    )
+    detections: Texts = Field(default=("",), description="The same for another detector's topics.")
+    depth: Texts = Field(
+        default=("",),
+        description="The same for depth that is aligned to the image, raw or ending in "
+        '`/compressedDepth`. A camera with "" has no tracks in metres.',
+    )
+    camera_info: Texts = Field(
+        default=("",),
+        description='The same for the calibration that depth needs. "" is `camera_info` beside '
+        "the image topic.",
+    )
+
+    def topic(self, kind: str, camera: str) -> str:
+        topics: tuple[str, ...] = getattr(self, kind)
+        return topics[self.names.index(camera)] if any(topics) else ""
+
+    @model_validator(mode="after")
+    def _lists_agree(self) -> "CamerasConfig":
+        names = list(self.names)
+        usable = {name for name in names if re.fullmatch(r"[A-Za-z](_?[A-Za-z0-9])*", name)}
+        if names != [""] and len(usable) < len(names):
+            raise ValueError(
+                "names must differ, start with a letter, and hold only letters, digits and "
+                f"single underscores, got {names}"
+            )
+        for kind in ("image", "detections", "depth", "camera_info"):
+            if any(topics := getattr(self, kind)) and len(topics) != len(names):
+                raise ValueError(
+                    f'{kind} must hold one topic, or "", for each of cameras.names {names}, '
+                    f"got {list(topics)}"
+                )
+        return self
