@@ -67,6 +67,11 @@ def _view(message: Any) -> tuple[Array, Encoding]:
             f"the image encoding {message.encoding!r} is not supported; "
             "set the camera to rgb8, bgr8, mono8, Bayer, YUYV or NV12",
         )
+    return view_pixels(message, encoding), encoding
+
+
+def view_pixels(message: Any, encoding: Encoding, kind: str = "u") -> Array:
+    """Rows x columns x channels of an Image's own data. `kind` is NumPy's letter for them."""
     height, width, step = message.height, message.width, message.step
     check_image_size(width, height)
     rows, depth = int(height * encoding.rows_per_row), encoding.bytes_per_channel
@@ -78,30 +83,35 @@ def _view(message: Any) -> tuple[Array, Encoding]:
             f"a {width} x {height} {message.encoding} image cannot have step {step} "
             f"and {len(message.data)} bytes of data; check the camera driver",
         )
-    dtype = f"{'>' if message.is_bigendian else '<'}u{depth}"
+    dtype = f"{'>' if message.is_bigendian else '<'}{kind}{depth}"
     shape, strides = (rows, width, encoding.channels), (step, pixel_bytes, depth)
-    return np.ndarray(shape, dtype, message.data, strides=strides), encoding
+    return np.ndarray(shape, dtype, message.data, strides=strides)
 
 
-def _decode(message: Any) -> tuple[Array, Encoding]:
-    """`format` reads like `rgb8; jpeg compressed bgr8`: the camera's encoding, then the stored."""
+def decode_picture(data: Any, stated_format: str) -> Array:
+    """A JPEG or PNG as rows x columns if it is mono, and else as RGB."""
     # Pillow tells the size before it decodes, and refuses a file that is cut short.
     try:
-        picture = PIL.Image.open(io.BytesIO(message.data), formats=_FORMATS)
+        picture = PIL.Image.open(io.BytesIO(data), formats=_FORMATS)
         check_image_size(*picture.size)
         picture.load()  # inside np.asarray, NumPy 1.21 would swallow its errors
         is_mono = picture.mode in ("L", "I", "I;16")
-        pixels = np.asarray(picture if is_mono or picture.mode == "RGB" else picture.convert("RGB"))
+        return np.asarray(picture if is_mono or picture.mode == "RGB" else picture.convert("RGB"))
     except PIL.UnidentifiedImageError:
-        problem = f"the compressed image (format {message.format!r}) is neither JPEG nor PNG"
+        problem = f"the compressed image (format {stated_format!r}) is neither JPEG nor PNG"
         raise FrameError("encoding", f"{problem}; use the camera's raw topic") from None
     except PIL.Image.DecompressionBombError as error:
         raise FrameError("too_large", f"{last_line(error)} Lower the resolution") from None
     except (OSError, SyntaxError) as error:
         problem = f"the compressed image is damaged ({last_line(error)})"
         raise FrameError("corrupt", f"{problem}; check the camera and its cable") from None
+
+
+def _decode(message: Any) -> tuple[Array, Encoding]:
+    """`format` reads like `rgb8; jpeg compressed bgr8`: the camera's encoding, then the stored."""
+    pixels = decode_picture(message.data, message.format)
     source, _, stored = message.format.lower().partition(";")
-    if is_mono:
+    if pixels.ndim == 2:
         is_mosaic = source.startswith("bayer") and source in ENCODINGS
         return pixels, ENCODINGS[source if is_mosaic else "mono8"]
     # Publishers encode with OpenCV, which takes the channels to be BGR whatever they are.

@@ -1,5 +1,6 @@
 """Input messages through the pipeline."""
 
+import copy
 import time
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -35,6 +36,13 @@ class Processor:
             id_source=id_source,
             class_names=self._reader.class_names,
         )
+
+    def for_another_camera(self) -> "Processor":
+        """One with its own tracks, on the same models. The two must take turns."""
+        other = copy.copy(self)
+        other._reader, other._scores = DetectionReader(), ScoreRange()
+        other.pipeline = self.pipeline.for_another_camera(other._reader.class_names)
+        return other
 
     def process(self, image: Any | None, detections: Any | None, stamp: float) -> Result:
         started, config = time.perf_counter(), self.config

@@ -6,14 +6,22 @@ Values go through `tolist()`: rclpy sends a NumPy scalar in a float64 field as g
 from collections.abc import Sequence
 from typing import Any
 
+from hat_tracker_ros.messages.locator import Located
+from hat_tracker_ros.messages.tracks_3d import detection_3d_array, position_fields
 from hat_tracker_ros.tracking import Tracks, TrackStates
 from hat_tracker_ros.tracking.boxes import Array, centres, sizes
 
 
 class TrackMessages:
-    """Builds messages from the classes in `vision` (vision_msgs) and `own` (this package's)."""
+    """Builds messages from the classes in `vision` (vision_msgs) and `own` (this package's).
 
-    def __init__(self, vision: Any, own: Any, class_names: Sequence[str]) -> None:
+    Tracks in metres also need `geometry` (geometry_msgs).
+    """
+
+    def __init__(
+        self, vision: Any, own: Any, class_names: Sequence[str], geometry: Any = None
+    ) -> None:
+        self._geometry = geometry
         self._vision = vision
         self._own = own
         self._class_names = class_names
@@ -35,7 +43,10 @@ class TrackMessages:
             )
         return vision.Detection2DArray(header=header, detections=detections)
 
-    def track_array(self, header: Any, states: TrackStates) -> Any:
+    def detection_3d_array(self, located: Located) -> Any:
+        return detection_3d_array(self._vision, self._geometry, located, self._class_names)
+
+    def track_array(self, header: Any, states: TrackStates, located: Located | None = None) -> Any:
         columns = {
             "id": states.ids.tolist(),
             "state": states.states.tolist(),
@@ -48,9 +59,15 @@ class TrackMessages:
             "age": states.ages.tolist(),
             "time_since_seen": states.seconds_since_seen.tolist(),
         }
-        rows = zip(*columns.values(), strict=True)
-        tracks = [self._own.Track(**dict(zip(columns, row, strict=True))) for row in rows]
-        return self._own.TrackArray(header=header, tracks=tracks)
+        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        if located:
+            for row, more in zip(
+                rows, position_fields(self._geometry, located.positions), strict=True
+            ):
+                row.update(more)
+        tracks = [self._own.Track(**row) for row in rows]
+        frame_id = located.frame_id if located else ""
+        return self._own.TrackArray(header=header, tracks=tracks, position_frame_id=frame_id)
 
     def _names(self, class_ids: Array) -> list[str]:
         return [self._class_names[class_id] for class_id in class_ids.tolist()]

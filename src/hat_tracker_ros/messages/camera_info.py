@@ -1,0 +1,61 @@
+"""`sensor_msgs/CameraInfo` to a lens."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from hat_tracker_ros.errors import FrameError
+from hat_tracker_ros.vision.depth_lens import Lens
+
+_MOST_TERMS = {"plumb_bob": 14, "rational_polynomial": 14, "equidistant": 4, "fisheye": 4}
+_CALIBRATE = "calibrate the camera"
+
+
+def camera_info_beside(topic: str) -> str:
+    """Where image_transport puts the calibration of an image topic."""
+    return re.sub(r"[^/]*(/compressed(Depth)?)?$", "camera_info", topic, count=1)
+
+
+def is_rectified_topic(topic: str) -> bool:
+    return bool({"rect", "rectified"} & set(re.split("[/_]", topic)))
+
+
+def have_one_shape(first: tuple[int, int], second: tuple[int, int]) -> bool:
+    """Whether two sizes can be one view at two resolutions."""
+    return abs(first[0] * second[1] - first[1] * second[0]) < 0.02 * first[0] * second[1]
+
+
+def read_lens(info: Any, image_size: tuple[int, int] | None, is_rectified: bool) -> Lens:
+    """The lens for images of this size, by default the one that `info` describes."""
+    # ROS 1 bags spell these in capitals.
+    k, p, d = (
+        np.array(getattr(info, name if hasattr(info, "k") else name.upper()), float)
+        for name in "kpd"
+    )
+    matrix = p.reshape(3, 4)[:, :3].copy() if is_rectified and p[0] else k.reshape(3, 3)
+    roi = info.roi
+    window = (roi.width or info.width, roi.height or info.height)
+    if not (np.isfinite([*matrix.flat, *d]).all() and min(*matrix.diagonal()[:2], *window) > 0):
+        raise FrameError("calibration", f"camera_info has no focal length or size; {_CALIBRATE}")
+    binned = (window[0] // max(info.binning_x, 1), window[1] // max(info.binning_y, 1))
+    size = image_size or binned
+    if not have_one_shape(size, binned):
+        raise FrameError(
+            "calibration",
+            f"camera_info is for {binned[0]} x {binned[1]} images, not {size[0]} x {size[1]}; "
+            f"{_CALIBRATE} at this resolution",
+        )
+    matrix[:2, 2] -= (roi.x_offset, roi.y_offset)
+    matrix[:2] *= np.divide(size, window)[:, None]
+    model = info.distortion_model
+    is_fisheye = _MOST_TERMS.get(model) == 4
+    if is_rectified or not (d.any() or is_fisheye):
+        return Lens(matrix, np.zeros(4), False, size)
+    if model not in _MOST_TERMS or d[_MOST_TERMS[model] :].any():
+        raise FrameError(
+            "calibration",
+            f"camera_info's distortion model {model!r} with {len(d)} terms is not supported; "
+            "use rectified images, and set depth.images to rectified",
+        )
+    return Lens(matrix, np.r_[d, np.zeros(14)][: _MOST_TERMS[model]], is_fisheye, size)

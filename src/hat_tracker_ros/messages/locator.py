@@ -1,0 +1,195 @@
+"""One camera's tracks in metres. Frames wait here for their depth, so that 2D need not."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from hat_tracker_ros.config import DepthConfig
+from hat_tracker_ros.errors import FrameError
+from hat_tracker_ros.messages.camera_info import have_one_shape, is_rectified_topic, read_lens
+from hat_tracker_ros.messages.depth import read_depth
+from hat_tracker_ros.messages.pairing import TOLERANCE, RecentImages
+from hat_tracker_ros.messages.stamps import stamp_seconds
+from hat_tracker_ros.tracking import TrackState, TrackStates
+from hat_tracker_ros.tracking.boxes import Array
+from hat_tracker_ros.tracking.positions import CameraPose, PositionFilter, Positions
+from hat_tracker_ros.vision.depth import object_depths
+
+PATIENCE = 0.5  # seconds that a frame waits for its depth and its transform
+_GRACE_SECONDS = 1.0  # depth at a lower rate than the images is no fault
+_UNTURNED = (0.0, 0.0, 0.0, 1.0)
+_HOLES = "no track has usable depth; check the sensor's range, and that 32FC1 is in metres"
+_ALIGN = (
+    "turn on the driver's alignment (RealSense: align_depth.enable; Orbbec, OpenNI: "
+    "depth_registration) and use its aligned topic"
+)
+
+# From a header to its frame's geometry_msgs/Transform in the target frame, or a FrameError.
+Lookup = Callable[[Any], Any]
+
+
+class DepthTopics(NamedTuple):
+    image: str  # empty with detections alone
+    depth: str
+    camera_info: str
+
+
+class TrackedFrame(NamedTuple):
+    header: Any
+    time: float  # the tracker's
+    states: TrackStates
+    image_size: tuple[int, int] | None  # without one, boxes are in camera_info's pixels
+
+
+class Located(NamedTuple):
+    frame: TrackedFrame
+    positions: Positions  # row by row with frame.states
+    frame_id: str
+    orientation: tuple[float, ...]  # of the optical frame in that frame, as x, y, z, w
+    measured: Array | None  # the rows with depth from this frame; None if it had no usable depth
+
+
+class Locator:
+    """`add_depth` and `add_camera_info` may be called on one thread, and the rest on another."""
+
+    def __init__(
+        self,
+        config: DepthConfig,
+        topics: DepthTopics,
+        lookup: Lookup | None = None,
+        backlog: int = 0,
+    ) -> None:
+        """Without `lookup`, target_frame is not used. Depth is kept for `backlog` queued frames."""
+        self._config, self._topics, self._lookup = config, topics, lookup
+        self._is_rectified = config.images == "rectified" or (
+            config.images == "auto" and is_rectified_topic(topics.image or topics.depth)
+        )
+        self._lock = threading.Lock()
+        self._depths, self._info = RecentImages(backlog), None
+        self.counts = {"frames_with_depth": 0, "frames_without_depth": 0}
+        self.reset()
+
+    def reset(self) -> None:
+        self._filter = PositionFilter(self._config.speed_change)
+        self._waiting: deque[tuple[float, TrackedFrame]] = deque()
+        self._frame_id, self._orientation = "", _UNTURNED
+        self._measured_at = float("-inf")
+        self.problem: str | None = None  # why there is no 3D at present
+
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self._waiting)
+
+    def add_depth(self, message: Any) -> None:
+        with self._lock:
+            self._depths.add(message)
+
+    def add_camera_info(self, message: Any) -> None:
+        self._info = message
+
+    def add_frame(self, frame: TrackedFrame, now: float) -> None:
+        """`now` is on any one clock."""
+        self._waiting.append((now, frame))
+        self._filter.add_frame(frame.time)
+
+    def release(self, now: float) -> Iterator[Located]:
+        """Every frame comes out once, in order: with its depth, or once that is given up."""
+        while self._waiting:
+            since, frame = self._waiting[0]
+            measured = None
+            try:
+                depth = self._depth_for(frame, may_wait=now - since < PATIENCE)
+                if depth is None:
+                    return
+                measured = self._measure(frame, depth)
+                only_holes = not measured.any() and TrackState.TRACKED in frame.states.states
+                self._note(frame, _HOLES if only_holes else None)
+            except FrameError as error:
+                if error.cause == "transform" and now - since < PATIENCE:
+                    return
+                self._note(frame, str(error))
+            self._waiting.popleft()
+            self.counts["frames_without_depth" if measured is None else "frames_with_depth"] += 1
+            yield self.predict(frame)._replace(measured=measured)
+
+    def predict(self, frame: TrackedFrame) -> Located:
+        """What is known of a frame's tracks now, without waiting for its depth."""
+        positions = self._filter.predict(frame.states.ids, frame.time)
+        return Located(frame, positions, self._frame_id, self._orientation, None)
+
+    def _note(self, frame: TrackedFrame, problem: str | None) -> None:
+        if problem is None:
+            self.problem, self._measured_at = None, frame.time
+        elif not 0 <= frame.time - self._measured_at < _GRACE_SECONDS:
+            self.problem = f"no tracks in metres: {problem}"
+
+    def _depth_for(self, frame: TrackedFrame, may_wait: bool) -> Any | None:
+        """None while a nearer one may still come."""
+        stamp, topic = stamp_seconds(frame.header), self._topics.depth
+        with self._lock:
+            gap, depth = self._depths.nearest(stamp)
+            if may_wait and gap > TOLERANCE and not self._depths.has_passed(stamp):
+                return None
+            if gap <= self._config.max_stamp_gap:
+                self._depths.drop_before(depth)
+                return depth
+        if depth is None:
+            raise FrameError("depth", f"no depth has come on {topic}; check that topic")
+        side = "older" if stamp_seconds(depth.header) < stamp else "newer"
+        raise FrameError(
+            "depth",
+            f"the nearest depth on {topic} is {gap:.3f} s {side} than the image; check that it "
+            "still comes, and turn on the driver's synchronisation or raise depth.max_stamp_gap",
+        )
+
+    def _measure(self, frame: TrackedFrame, message: Any) -> Array:
+        info, states = self._checked_info(frame, message), frame.states
+        lens = read_lens(info, frame.image_size, self._is_rectified)
+        pose = self._pose(frame.header if frame.header.frame_id else message.header)
+        depth = read_depth(message)
+        height, width = depth.values.shape
+        if not have_one_shape(lens.image_size, (width, height)):
+            sizes = "{} x {} and the image {} x {}".format(width, height, *lens.image_size)
+            raise FrameError("depth", f"depth is not aligned: it is {sizes}; {_ALIGN}")
+        is_seen = states.states == TrackState.TRACKED
+        ids, boxes = states.ids[is_seen], states.boxes[is_seen]
+        expected = self._filter.expected_depths(ids, frame.time, pose)
+        depths = object_depths(depth, boxes, lens.image_size, expected)
+        measured = np.zeros(len(states), bool)
+        measured[is_seen] = self._filter.update(ids, frame.time, *lens.place(boxes, depths), pose)
+        return measured
+
+    def _checked_info(self, frame: TrackedFrame, depth: Any) -> Any:
+        info, topic = self._info, self._topics.camera_info
+        if mismatch := _other_frame(depth.header, frame.header):
+            raise FrameError("depth", f"depth is not aligned: it is {mismatch}; {_ALIGN}")
+        if info is None:
+            advice = "set camera_info:=TOPIC"
+            raise FrameError("calibration", f"no camera_info has come on {topic}; {advice}")
+        if mismatch := _other_frame(info.header, frame.header):
+            advice = "set camera_info:=TOPIC to the image's own"
+            raise FrameError("calibration", f"{topic} is {mismatch}; {advice}")
+        return info
+
+    def _pose(self, header: Any) -> CameraPose:
+        frame_id, pose = header.frame_id, CameraPose()
+        if self._lookup and self._config.target_frame:
+            transform, frame_id = self._lookup(header), self._config.target_frame.lstrip("/")
+            turn, shift = transform.rotation, transform.translation
+            self._orientation = (turn.x, turn.y, turn.z, turn.w)
+            rotation = Rotation.from_quat(self._orientation).as_matrix()
+            pose = CameraPose(rotation, np.array([shift.x, shift.y, shift.z]))
+        if frame_id != self._frame_id:
+            self._filter.clear()
+            self._frame_id = frame_id
+        return pose
+
+
+def _other_frame(header: Any, images: Any) -> str | None:
+    own, wanted = header.frame_id.lstrip("/"), images.frame_id.lstrip("/")
+    differ = own and wanted and own != wanted
+    return f"in the frame {own!r} and the image in {wanted!r}" if differ else None

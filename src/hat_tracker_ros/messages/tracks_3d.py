@@ -1,0 +1,83 @@
+"""Tracks in metres to `vision_msgs/Detection3DArray` and to `hat_tracker_ros/Track`'s fields."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from hat_tracker_ros.messages.locator import Located
+from hat_tracker_ros.tracking.boxes import Array
+from hat_tracker_ros.tracking.positions import Positions
+
+_UNKNOWN_ANGLE = np.pi**2 / 3  # the variance of one that may be anything
+
+
+def header_of(located: Located) -> Any:
+    """The image's stamp, and the frame that the positions are in."""
+    header = located.frame.header
+    return type(header)(stamp=header.stamp, frame_id=located.frame_id or header.frame_id)
+
+
+def box_sizes(positions: Positions) -> Array:
+    """A camera cannot see how thick an object is, so that is taken to be its shorter side."""
+    return np.column_stack([positions.sizes, positions.sizes.min(axis=1)])
+
+
+def position_fields(geometry: Any, positions: Positions) -> list[dict[str, Any]]:
+    """For each row, the fields of a Track that need depth."""
+    columns = (
+        positions.known.tolist(),
+        positions.means.tolist(),
+        positions.covariances[:, :3, :3].reshape(-1, 9),
+        positions.covariances[:, 3:, 3:].reshape(-1, 9),
+        positions.seconds_since_depth.tolist(),
+    )
+    return [
+        {
+            "has_position": True,
+            "position": geometry.Point(x=x, y=y, z=z),
+            "position_covariance": of_position,
+            "velocity": geometry.Vector3(x=vx, y=vy, z=vz),
+            "velocity_covariance": of_velocity,
+            "time_since_depth": seconds,
+        }
+        if is_known
+        else {}
+        for is_known, (x, y, z, vx, vy, vz), of_position, of_velocity, seconds in zip(
+            *columns, strict=True
+        )
+    ]
+
+
+def detection_3d_array(
+    vision: Any, geometry: Any, located: Located, class_names: Sequence[str]
+) -> Any:
+    """The tracks whose depth was measured in this frame."""
+    rows, states, positions = located.measured, located.frame.states, located.positions
+    assert rows is not None
+    header = header_of(located)
+    orientation = geometry.Quaternion(**dict(zip("xyzw", located.orientation, strict=True)))
+    covariances = positions.covariances[rows]
+    covariances[:, 3:], covariances[:, :, 3:] = 0, _UNKNOWN_ANGLE * np.eye(6)[:, 3:]
+    columns = (
+        states.ids[rows].tolist(),
+        states.class_ids[rows].tolist(),
+        states.scores[rows].tolist(),
+        positions.means[rows, :3].tolist(),
+        box_sizes(positions)[rows].tolist(),
+        covariances.reshape(-1, 36),
+    )
+    detections = []
+    for track_id, class_id, score, (x, y, z), size, covariance in zip(*columns, strict=True):
+        pose = geometry.Pose(position=geometry.Point(x=x, y=y, z=z), orientation=orientation)
+        result = vision.ObjectHypothesisWithPose(
+            hypothesis=vision.ObjectHypothesis(class_id=class_names[class_id], score=score),
+            pose=geometry.PoseWithCovariance(pose=pose, covariance=covariance),
+        )
+        box = vision.BoundingBox3D(
+            center=pose, size=geometry.Vector3(x=size[0], y=size[1], z=size[2])
+        )
+        detections.append(
+            vision.Detection3D(header=header, results=[result], bbox=box, id=str(track_id))
+        )
+    return vision.Detection3DArray(header=header, detections=detections)
