@@ -19,6 +19,7 @@ from hat_tracker_ros.offline.motchallenge import (
 )
 from hat_tracker_ros.offline.sources import Selection, open_sequence
 from hat_tracker_ros.pipeline import Pipeline
+from tables import print_heading, print_row  # noqa: F401
 
 SHARED = Path(os.environ.get("HAT_TRACKER_DATA", Path(__file__).parents[2] / "shared"))
 DATA = SHARED / "data"
@@ -80,17 +81,6 @@ def run_peer(python: str, script: str, *arguments: object) -> str:
     if result.returncode:
         sys.exit(result.stderr)
     return result.stdout
-
-
-def print_row(*cells: object) -> None:
-    text = (f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in cells)
-    print("|", " | ".join(text), "|", flush=True)
-
-
-def print_heading(*cells: str) -> None:
-    print()
-    print_row(*cells)
-    print("|" + "---|" * len(cells))
 
 
 def machine() -> str:

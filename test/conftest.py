@@ -1,5 +1,8 @@
+import functools
 import os
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -69,3 +72,43 @@ def default_pipeline():
     from hat_tracker_ros.pipeline import Pipeline
 
     return Pipeline()
+
+
+@pytest.fixture(scope="session")
+def models(tmp_path_factory):
+    """Small detectors with random weights, as folders, by type."""
+    from random_models import save_detector
+
+    folder = tmp_path_factory.mktemp("models")
+    return functools.cache(lambda kind: save_detector(kind, folder / kind, small=True))
+
+
+@pytest.fixture
+def pretend_gpu(monkeypatch):
+    """Runs the GPU engines' code on torch's CPU device. Gives the stand-in TensorRT's switches."""
+    import torch
+
+    import fake_tensorrt
+    from hat_tracker_ros.inference import backends
+
+    class Stream:
+        cuda_stream = 7
+
+        def wait_stream(self, other):
+            pass
+
+    monkeypatch.setitem(sys.modules, "tensorrt", fake_tensorrt)
+    monkeypatch.setattr(fake_tensorrt, "_state", SimpleNamespace(builds=0, fails=None, spoil=None))
+    monkeypatch.setattr(backends, "GPU", "cpu")
+    monkeypatch.setattr(backends, "has_nvidia_driver", lambda: True)
+    monkeypatch.setattr(backends, "torch_obstacle", lambda: "")
+    monkeypatch.setattr(backends, "gpu_name", lambda: "no GPU")
+    monkeypatch.setattr(torch.cuda, "Stream", Stream)
+    monkeypatch.setattr(torch.cuda, "current_stream", Stream)
+    # On a computer with TensorRT, other tests need these with the real one.
+    names = [f"hat_tracker_ros.inference.tensorrt_{part}" for part in ("engine", "plan")]
+    real = {name: sys.modules.pop(name) for name in names if name in sys.modules}
+    yield fake_tensorrt._state
+    for name in names:
+        sys.modules.pop(name, None)
+    sys.modules.update(real)

@@ -24,6 +24,11 @@ def last_line(error: BaseException | str) -> str:
     return lines[-1].strip() if lines else type(error).__name__
 
 
+def first_line(error: BaseException) -> str:
+    """The same for torch and the hub client, which put the cause first and advice after it."""
+    return last_line(str(error).strip().partition("\n")[0] or error)
+
+
 def require_extra(extra: str, purpose: str, *modules: str) -> None:
     missing = [module for module in modules if importlib.util.find_spec(module) is None]
     if missing:

@@ -10,7 +10,7 @@ import numpy as np
 
 from hat_tracker_ros.config import Config
 from hat_tracker_ros.errors import InputError
-from hat_tracker_ros.files import file_digest
+from hat_tracker_ros.inference.engine import Tensor
 from hat_tracker_ros.limits import check_detection_count, check_image_size
 from hat_tracker_ros.tracking import Detections, ScoreScale, Tracker, Tracks
 from hat_tracker_ros.tracking.boxes import Array
@@ -53,13 +53,13 @@ class Pipeline:
         self._scale = self._detector.score_scale if self._detector else ScoreScale()
         self.class_names = self._detector.class_names if self._detector else class_names or [""]
         self.stage_seconds: dict[str, float] = {}  # of the latest frame
-        self.engines = {
-            role: model.engine.description
-            for role, model in (("detector", self._detector), ("embedder", self._embedder))
-            if model
-        }
+        stages = (("detector", self._detector), ("embedder", self._embedder))
+        self._models = {role: stage.model for role, stage in stages if stage}
+        self.engines = {role: stage.engine.description for role, stage in stages if stage}
+        self.engine_reasons = {role: model.reason for role, model in self._models.items()}
         for role, engine in self.engines.items():
-            _log.info("%s: %s on %s", role, getattr(config, role).model, engine)
+            name, reason = getattr(config, role).model, self.engine_reasons[role]
+            _log.info("%s: %s on %s; %s", role, name, engine, reason)
         self.start_over()
 
     @property
@@ -69,9 +69,8 @@ class Pipeline:
     def model_identities(self) -> dict[str, str]:
         """For each model, a text that changes whenever its outputs may."""
         return {
-            role: f"{file_digest(model.engine.path)} on {model.engine.description}"
-            for role, model in (("detector", self._detector), ("embedder", self._embedder))
-            if model
+            role: f"{model.digest()} on {self.engines[role]}"
+            for role, model in self._models.items()
         }
 
     def for_another_camera(self, class_names: list[str] | None = None) -> "Pipeline":
@@ -125,16 +124,19 @@ class Pipeline:
         """
         if image is not None:
             _check_image(image)
-        started = time.perf_counter()
+        started, pixels = time.perf_counter(), image
         if detections is None:
             if self._detector is None or image is None:
                 raise InputError("detections must be given where there is no detector or no image")
             min_score = self._scale.to_own(self._config.tracker.low_score)
-            detections = self._detector.detect(image, min_score)
+            uploaded = self._detector.device.upload(image)
+            detections = self._detector.detect(uploaded, min_score)
+            if self._embedder and self._embedder.engine.device == self._detector.engine.device:
+                pixels = uploaded
         check_detection_count(len(detections))
         detected = time.perf_counter()
         if self._embedder and image is not None:
-            detections = self._with_embeddings(self._embedder, image, detections)
+            detections = self._with_embeddings(self._embedder, pixels, detections)
         embedded = time.perf_counter()
         motion = None
         if not self._config.tracker.camera_motion or image is None:
@@ -154,7 +156,7 @@ class Pipeline:
         self.stage_seconds["tracker"] = time.perf_counter() - started
         return tracks
 
-    def _with_embeddings(self, embedder: Embedder, image: Array, found: Detections) -> Detections:
+    def _with_embeddings(self, embedder: Embedder, image: Tensor, found: Detections) -> Detections:
         # The tracker matches weak detections on motion alone.
         strong = self._is_strong(found)
         embeddings = np.zeros((len(found), embedder.dimensions), np.float32)

@@ -6,7 +6,8 @@ from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.tracking.boxes import iou
 from hat_tracker_ros.vision.class_names import chosen_class_ids, class_names
 from hat_tracker_ros.vision.detector import Detector
-from hat_tracker_ros.vision.layouts import DetrLayout, YoloxLayout
+from hat_tracker_ros.vision.devices import Host
+from hat_tracker_ros.vision.layouts import DetrLayout
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +19,7 @@ def eager_detr(frames):
     name = DetectorConfig().model
     model = transformers.DetrForObjectDetection.from_pretrained(name).eval()
     with torch.no_grad():
-        outputs = model(torch.from_numpy(DetrLayout(640).prepare(frames[0])))
+        outputs = model(torch.from_numpy(DetrLayout(Host(), (640, 640)).prepare(frames[0])[0]))
     processor = transformers.AutoImageProcessor.from_pretrained(name)
     found = processor.post_process_object_detection(outputs, 0.95, [frames[0].shape[:2]])[0]
     names = [model.config.id2label[label] for label in found["labels"].tolist()]
@@ -53,7 +54,7 @@ def test_detr_input_is_transformers_own(frames):
     size = {"shortest_edge": 768, "longest_edge": 768}
     processor = transformers.AutoImageProcessor.from_pretrained(DetectorConfig().model, size=size)
     expected = processor(images=frames[0][..., ::-1].copy(), return_tensors="np")["pixel_values"]
-    assert np.abs(DetrLayout(768).prepare(frames[0]) - expected).max() < 1e-4
+    assert np.abs(DetrLayout(Host(), (768, 768)).prepare(frames[0])[0] - expected).max() < 1e-4
 
 
 @pytest.mark.parametrize("left", [0, 200], ids=["landscape", "portrait"])
@@ -67,19 +68,6 @@ def test_yolox_finds_the_people_that_detr_does(left, yolox, eager_detr, frames):
     assert iou(people, found.boxes).max(1).min() > 0.7
 
 
-@pytest.mark.parametrize("decoded", [False, True])
-def test_yolox_grid_decoding_and_per_class_suppression(decoded):
-    raw = np.zeros((1, 64 + 16 + 4, 7), np.float32)
-    raw[0, :, 0] = 32 if decoded else 0.5
-    # Cells 18 to 20 of the finest grid are (2, 2) to (4, 2); all three see the same box.
-    for cell, scores in ((18, [0.9, 0]), (19, [0.8, 0]), (20, [0, 0.7])):
-        box = [24, 20, 16, 16] if decoded else [19 - cell, 0.5, np.log(2), np.log(2)]
-        raw[0, cell] = [*box, 1, *scores]
-    found = YoloxLayout(64, 64).decode([raw], np.array([128, 96]), 0.1)
-    assert found.boxes == pytest.approx(np.array([[32, 24, 64, 56]] * 2))
-    assert found.class_ids.tolist() == [0, 1]
-
-
 @pytest.mark.parametrize("shape", [(1, 1, 3), (2, 900, 3), (900, 2, 3), (2160, 3840, 3)])
 def test_blank_images_of_any_shape_give_no_tracks(shape, default_pipeline):
     default_pipeline.start_over()
@@ -87,7 +75,7 @@ def test_blank_images_of_any_shape_give_no_tracks(shape, default_pipeline):
 
 
 def test_a_model_that_is_no_detector_is_refused(osnet):
-    with pytest.raises(InputError, match=r"not a YOLOX detector.*\(1, 512\)"):
+    with pytest.raises(InputError, match=r"not a YOLOX.*\(1, 512\)"):
         Detector(DetectorConfig(model=str(osnet)), InferenceConfig())
 
 

@@ -7,13 +7,14 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from hat_tracker_ros.errors import InputError, last_line
-from hat_tracker_ros.inference.engine import FREE
+from hat_tracker_ros.inference.engine import FREE, HOST
 
 _FATAL_ONLY = 4  # errors are raised as well as logged
 
 
 class OnnxRuntimeEngine:
     description = "onnxruntime f32"
+    device = HOST
 
     def __init__(self, path: Path, threads: int) -> None:
         self.path = path

@@ -7,10 +7,12 @@ import openvino
 from numpy.typing import NDArray
 
 from hat_tracker_ros.errors import InputError, last_line
-from hat_tracker_ros.inference.engine import FREE
+from hat_tracker_ros.inference.engine import FREE, HOST
 
 
 class OpenVinoEngine:
+    device = HOST
+
     def __init__(self, path: Path, threads: int, allow_bf16: bool) -> None:
         self.path = path
         core = openvino.Core()

@@ -1,111 +1,132 @@
-"""From a model's name to a running engine: download once, export once, cache."""
+"""From a model's name to an ONNX file: download once, export once, cache."""
 
 import hashlib
-import importlib.util
 import logging
 import os
 import re
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
 
 from hat_tracker_ros.config import InferenceConfig
-from hat_tracker_ros.errors import InputError, last_line, require_extra
+from hat_tracker_ros.errors import InputError, first_line, last_line, require_extra
 from hat_tracker_ros.files import atomic_path
-from hat_tracker_ros.inference.engine import Engine
-from hat_tracker_ros.inference.onnxruntime_engine import OnnxRuntimeEngine
+from hat_tracker_ros.inference.engine import HostEngine, Role
 
-Role = Literal["detector", "embedder"]
-EXPORT_VERSION = 1  # raise it when export.py writes something else for the same model
+DETECTOR_PRESETS = {
+    "detr": "facebook/detr-resnet-50",
+    "dfine-nano": "ustc-community/dfine-nano-coco",
+    "dfine-small": "ustc-community/dfine-small-coco",
+    "rtdetr-v2": "PekingU/rtdetr_v2_r18vd",
+    "rf-detr-nano": "Roboflow/rf-detr-nano",
+}
+EXPORT_VERSION = 1  # raise it when the same model's export computes something else
 _MODEL_FILES = ["config.json", "*.safetensors"]
+_PROCESSOR_FILE = "preprocessor_config.json"
 
 _log = logging.getLogger(__name__)
 
 
-def open_model(model: str, role: Role, config: InferenceConfig) -> Engine:
-    """Open an ONNX file, or the cached export of a folder or hub model, making it if need be."""
-    path = Path(model).expanduser()
-    if path.is_file():
-        return _open_engine(path, config)
-    is_hub_name = re.fullmatch(r"\w[\w.-]*/[\w.-]+", model) and path.suffix.lower() != ".onnx"
-    if not path.is_dir() and not is_hub_name:
-        raise InputError(f"{role}.model: {model} is not a file, a folder or a hub name")
-
-    identity = _folder_identity(path, role) if path.is_dir() else model.replace("/", "--")
-    recipe = f"{role}-{identity}-v{EXPORT_VERSION}"
-    cached = _cache_folder(config) / f"{recipe}.onnx"
-    _check_backend(config)
-    if cached.is_file():
-        try:
-            engine = _open_engine(cached, config)
-            if engine.metadata.get("recipe") == recipe:
-                return engine
-        except InputError:
-            pass
-        _log.warning("%s is damaged or foreign; making it again", cached)
-
-    require_extra("export", f"the first use of {model}", "torch", "timm", "transformers", "onnx")
-    with atomic_path(cached) as partial:
-        folder = path if path.is_dir() else _download(model, role)
-        _log.info("exporting %s to %s (once; up to a few minutes)", model, cached)
-        _export(model, role, folder, partial, recipe)
-    return _open_engine(cached, config)
-
-
-def _check_backend(config: InferenceConfig) -> None:
-    if config.backend == "openvino" and not importlib.util.find_spec("openvino"):
-        raise InputError("inference.backend is openvino, which is not installed")
-
-
-def _open_engine(path: Path, config: InferenceConfig) -> Engine:
-    _check_backend(config)
-    if config.backend == "onnxruntime" or not importlib.util.find_spec("openvino"):
-        return OnnxRuntimeEngine(path, config.threads)
-    from hat_tracker_ros.inference.openvino_engine import OpenVinoEngine
-
-    return OpenVinoEngine(path, config.threads, allow_bf16=config.precision == "auto")
-
-
-def _cache_folder(config: InferenceConfig) -> Path:
+def cache_folder(config: InferenceConfig) -> Path:
     default = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "hat_tracker_ros"
     return Path(config.cache_dir or default).expanduser()
 
 
-def _folder_identity(folder: Path, role: Role) -> str:
-    """Name a folder by its contents, so that retrained weights are exported again."""
-    digest = hashlib.sha256()
-    for pattern in _MODEL_FILES:
-        files = sorted(folder.glob(pattern))
-        if not files:
-            raise InputError(f"{role}.model: the folder {folder} has no {pattern}")
-        for file in files:
-            digest.update(file.read_bytes())
-    return digest.hexdigest()[:16]
+class StoredModel:
+    """An ONNX file, a folder, a hub model or a preset."""
 
+    def __init__(self, name: str, role: Role, config: InferenceConfig) -> None:
+        self.role, self._cache = role, cache_folder(config)
+        self._path = Path(name).expanduser()
+        presets = DETECTOR_PRESETS if role == "detector" and not self._path.exists() else {}
+        self.name = presets.get(name.lower(), name)
+        self.is_onnx_file = self._path.is_file()
+        is_hub_name = re.fullmatch(r"\w[\w.-]*/[\w.-]+", self.name)
+        if not self._path.exists() and (not is_hub_name or name.lower().endswith(".onnx")):
+            choices = f", nor one of {', '.join(presets)}" if presets else ""
+            raise InputError(f"{role}.model: {name} is not a file, a folder or a hub name{choices}")
 
-def _download(model: str, role: Role) -> Path:
-    from huggingface_hub import snapshot_download
+    def open(self, load: Callable[[Path], HostEngine]) -> HostEngine:
+        """Load the ONNX file, or the cached export, making that if need be."""
+        if self.is_onnx_file:
+            return load(self._path)
+        identity = self._folder_identity() if self._path.is_dir() else self.name.replace("/", "--")
+        recipe = f"{self.role}-{identity}-v{EXPORT_VERSION}"
+        cached = self._cache / f"{recipe}.onnx"
+        if cached.is_file():
+            try:
+                engine = load(cached)
+                if engine.metadata.get("recipe") == recipe:
+                    return engine
+            except InputError:
+                pass
+            _log.warning("%s is damaged or foreign; making it again", cached)
 
-    _log.info("downloading %s from huggingface.co (once)", model)
-    try:
-        return Path(snapshot_download(model, allow_patterns=_MODEL_FILES))
-    except Exception as error:  # the hub's, the HTTP client's or the disk's
-        cause = str(error).strip().partition("\n")[0]
-        raise InputError(
-            f"{role}.model: {model} is not a local path and cannot be downloaded ({cause}). "
-            "With no internet, run `hat-tracker prepare` elsewhere and copy its cache folder"
-        ) from error
+        purpose = f"the first use of {self.name}"
+        require_extra("export", purpose, "torch", "timm", "transformers")
+        with atomic_path(cached) as partial:
+            folder = self._path if self._path.is_dir() else self._download()
+            _log.info("exporting %s to %s (once; up to a few minutes)", self.name, cached)
+            self._export(folder, partial, recipe)
+        return load(cached)
 
+    def weights_folder(self, may_download: bool) -> Path:
+        """Where the weights are that the export was made from."""
+        if self._path.is_dir():
+            return self._path
+        from huggingface_hub import try_to_load_from_cache
 
-def _export(model: str, role: Role, folder: Path, path: Path, recipe: str) -> None:
-    result = subprocess.run(
-        [sys.executable, "-m", "hat_tracker_ros.inference.export", role, folder, path, recipe],
-        env={**os.environ, "HF_HUB_OFFLINE": "1"},
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    if result.returncode:
-        cause = last_line(result.stderr or f"exit status {result.returncode}")
-        raise InputError(f"{role}.model: cannot export {model} to {path.parent.parent}: {cause}")
+        # Unlike a download, this never waits for a network that a robot may not have.
+        if isinstance(found := try_to_load_from_cache(self.name, "model.safetensors"), str):
+            return Path(found).parent
+        if not may_download:
+            raise InputError(
+                f"only the export of {self.name} is here, not its weights: "
+                "run hat-tracker prepare --set inference.backend=torch"
+            )
+        return self._download()
+
+    def _folder_identity(self) -> str:
+        """Name a folder by its contents, so that retrained weights are exported again."""
+        digest = hashlib.sha256()
+        for pattern in _MODEL_FILES:
+            files = sorted(self._path.glob(pattern))
+            if not files:
+                raise InputError(f"{self.role}.model: the folder {self._path} has no {pattern}")
+            for file in files:
+                digest.update(file.read_bytes())
+        # Only the detectors of a fixed input size take anything from their processor.
+        processor, config = self._path / _PROCESSOR_FILE, self._path / "config.json"
+        if self.role == "detector" and processor.is_file() and b'"detr"' not in config.read_bytes():
+            digest.update(processor.read_bytes())
+        return digest.hexdigest()[:16]
+
+    def _download(self) -> Path:
+        from huggingface_hub import snapshot_download
+
+        _log.info("downloading %s from huggingface.co (once)", self.name)
+        try:
+            patterns = [*_MODEL_FILES, _PROCESSOR_FILE]
+            return Path(snapshot_download(self.name, allow_patterns=patterns))
+        except Exception as error:  # the hub's, the HTTP client's or the disk's
+            raise InputError(
+                f"{self.role}.model: {self.name} is not a local path and cannot be downloaded "
+                f"({first_line(error)}). "
+                "With no internet, run `hat-tracker prepare` elsewhere and copy its cache folder"
+            ) from error
+
+    def _export(self, folder: Path, path: Path, recipe: str) -> None:
+        exporter = "hat_tracker_ros.inference.export"
+        result = subprocess.run(
+            [sys.executable, "-m", exporter, self.role, folder, path, recipe],
+            env={**os.environ, "HF_HUB_OFFLINE": "1"},
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        if result.returncode:
+            cause = last_line(result.stderr or f"exit status {result.returncode}")
+            raise InputError(
+                f"{self.role}.model: cannot export {self.name} to {self._cache}: {cause}"
+            )

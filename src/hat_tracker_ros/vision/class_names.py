@@ -18,17 +18,34 @@ COCO = (  # noqa: SIM905
 ).split(",")
 # Detectors give one object these labels in turn, or two of them at once.
 CONFUSABLE = (("car", "truck", "bus"), ("bicycle", "motorcycle"), ("backpack", "handbag"))
+# Checkpoints spell some of COCO's names as Pascal VOC does.
+_SPELLINGS = {
+    "aeroplane": "airplane",
+    "diningtable": "dining table",
+    "motorbike": "motorcycle",
+    "pottedplant": "potted plant",
+    "sofa": "couch",
+    "tvmonitor": "tv",
+}
+
+
+def listed_names(metadata: dict[str, str]) -> list[str]:
+    """The model's `names` entry: a list, or a dict by class number. Empty if it has none."""
+    try:
+        names = ast.literal_eval(metadata.get("names", "[]"))
+        return [str(names[index]) for index in range(len(names))]
+    except (ValueError, SyntaxError, TypeError, LookupError) as error:
+        raise InputError("detector.model: its `names` are no list of its classes") from error
 
 
 def class_names(metadata: dict[str, str], count: int) -> list[str]:
     """Names from the model's `names` entry; else COCO's for 80 classes; else their numbers."""
-    if "names" not in metadata:
+    names = listed_names(metadata)
+    if not names:
         return list(COCO) if count == len(COCO) else [str(index) for index in range(count)]
-    try:
-        names = ast.literal_eval(metadata["names"])
-        return [str(names[index]) for index in range(count)]
-    except (ValueError, SyntaxError, TypeError, LookupError) as error:
-        raise InputError(f"detector.model: its `names` do not list its {count} classes") from error
+    if len(names) < count:
+        raise InputError(f"detector.model: its `names` do not list its {count} classes")
+    return names[:count]
 
 
 def chosen_class_ids(wanted: tuple[str, ...], names: list[str]) -> list[int]:
@@ -48,8 +65,10 @@ def is_wanted(name: str, wanted: Sequence[str]) -> bool:
 
 
 def _plain(name: str) -> str:
-    return name.strip().lower().replace("_", " ")
+    plain = name.strip().lower().replace("_", " ")
+    return _SPELLINGS.get(plain, plain)
 
 
 def confusable_class_ids(names: list[str]) -> list[set[int]]:
-    return [{index for index, name in enumerate(names) if name in group} for group in CONFUSABLE]
+    plain = [_plain(name) for name in names]
+    return [{index for index, name in enumerate(plain) if name in group} for group in CONFUSABLE]

@@ -3,50 +3,50 @@
 import numpy as np
 
 from hat_tracker_ros.config import DetectorConfig, InferenceConfig
-from hat_tracker_ros.errors import InputError
-from hat_tracker_ros.inference.engine import FREE
-from hat_tracker_ros.inference.store import open_model
+from hat_tracker_ros.inference.engine import Engine, Tensor
+from hat_tracker_ros.inference.model import Model
 from hat_tracker_ros.tracking import Detections
 from hat_tracker_ros.tracking.boxes import Array
 from hat_tracker_ros.vision.class_names import chosen_class_ids, class_names
-from hat_tracker_ros.vision.image_model import image_input_shape, trial_run
-from hat_tracker_ros.vision.layouts import DetrLayout, Layout, YoloxLayout
+from hat_tracker_ros.vision.devices import device_of
+from hat_tracker_ros.vision.recognition import recognise
+from hat_tracker_ros.vision.sample import sample_scene
+from hat_tracker_ros.vision.self_check import NOT_FINITE, detections_differ
 
 
 class Detector:
     def __init__(self, config: DetectorConfig, inference: InferenceConfig) -> None:
-        self.engine = open_model(config.model, "detector", inference)
-        self._layout, class_count = self._recognise(config)
-        self.score_scale = self._layout.score_scale
-        self.class_names = class_names(self.engine.metadata, class_count)
+        self.model = model = Model(config.model, "detector", inference)
+        name = f"detector.model: {config.model}"
+        self._make_layout, class_count = recognise(model.on_cpu, config.input_size, name)
+        self.class_names = class_names(model.on_cpu.metadata, class_count)
         self.choose_classes(config.classes)
+        shapes = self._make_layout(device_of(model.on_cpu)).shapes()
+        self.engine = model.start(shapes, self._self_check)
+        self.device = device_of(self.engine)
+        self._layout = self._make_layout(self.device)
+        self.score_scale = self._layout.score_scale
 
     def choose_classes(self, wanted: tuple[str, ...]) -> None:
         chosen = chosen_class_ids(wanted, self.class_names)
         self._is_wanted = np.isin(np.arange(len(self.class_names)), chosen)
 
-    def detect(self, image: Array, min_score: float) -> Detections:
+    def detect(self, image: Array | Tensor, min_score: float) -> Detections:
         """Find the wanted classes in a BGR image. Scores, `min_score` too, are the model's own."""
-        size = np.array(image.shape[1::-1])
-        outputs = self.engine.run(self._layout.prepare(image))
+        size = np.array(image.shape[:2][::-1])
+        outputs = self.engine.run(*self._layout.prepare(self.device.upload(image)))
         found = self._layout.decode(outputs, size, min_score)
         found.boxes = np.clip(found.boxes, 0, np.tile(size, 2))
         return found[self._is_wanted[found.class_ids]]
 
-    def _recognise(self, config: DetectorConfig) -> tuple[Layout, int]:
-        """Return the model's layout and number of classes."""
-        name = f"detector.model: {config.model}"
-        _, height, width = image_input_shape(self.engine, name)
-        if self.engine.metadata.get("layout") == "detr":
-            logits = trial_run(self.engine, (1, 3, 64, 64), name)[0]
-            return DetrLayout(config.input_size), logits.shape[2] - 1
-        free_side = config.input_size // 32 * 32
-        height, width = (free_side if side == FREE else side for side in (height, width))
-        outputs = trial_run(self.engine, (1, 3, height, width), name)
-        layout = YoloxLayout(width, height)
-        if not layout.fits(outputs):
-            raise InputError(
-                f"{name} is not a YOLOX detector: its output has shape {outputs[0].shape}, "
-                "not 1 x anchors x (5 + classes)"
-            )
-        return layout, outputs[0].shape[2] - 5
+    def _self_check(self, reference: Engine, candidate: Engine) -> str:
+        image, _ = sample_scene()
+        found = []
+        for engine in (reference, candidate):
+            device = device_of(engine)
+            layout = self._make_layout(device)
+            outputs = engine.run(*layout.prepare(device.upload(image)))
+            if not all(device.xp.isfinite(output).all() for output in outputs):
+                return NOT_FINITE
+            found.append(layout.decode(outputs, np.array(image.shape[1::-1]), 0))
+        return detections_differ(*found)

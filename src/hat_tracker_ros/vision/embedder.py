@@ -4,43 +4,69 @@ import numpy as np
 
 from hat_tracker_ros.config import EmbedderConfig, InferenceConfig
 from hat_tracker_ros.errors import InputError
-from hat_tracker_ros.inference.engine import FREE
-from hat_tracker_ros.inference.store import open_model
+from hat_tracker_ros.inference.engine import FREE, HOST, Engine, ShapeRange, Tensor
+from hat_tracker_ros.inference.model import Model
 from hat_tracker_ros.tracking.boxes import Array
+from hat_tracker_ros.vision.devices import device_of
 from hat_tracker_ros.vision.image_model import image_input_shape, trial_run
-from hat_tracker_ros.vision.preprocess import imagenet_normalised, resize
+from hat_tracker_ros.vision.preprocess import IMAGENET, Preprocessor
+from hat_tracker_ros.vision.sample import sample_scene
+from hat_tracker_ros.vision.self_check import embeddings_differ
 
-LARGEST_BATCH = 16  # bounds memory in a crowd
+CPU_BATCHES = tuple(range(1, 17))  # the largest bounds memory in a crowd
+GPU_BATCHES = (4, 16, 32)  # few, since each needs a CUDA graph of its own
 USUAL_REID_SHAPE = (256, 128)
 
 
 class Embedder:
     def __init__(self, config: EmbedderConfig, inference: InferenceConfig) -> None:
         name = f"embedder.model: {config.model}"
-        self.engine = open_model(config.model, "embedder", inference)
-        self._batch, *shape = image_input_shape(self.engine, name)
-        self._height, self._width = USUAL_REID_SHAPE if FREE in shape else shape
-        trial_shape = (max(self._batch, 1), 3, self._height, self._width)
-        output = trial_run(self.engine, trial_shape, name)[0]
+        self.model = model = Model(config.model, "embedder", inference)
+        self._batch, height, width = image_input_shape(model.on_cpu.input_shapes, name)
+        self._crop = (3, *(USUAL_REID_SHAPE if FREE in (height, width) else (height, width)))
+        blank = np.zeros((max(self._batch, 1), *self._crop), np.float32)
+        output = trial_run(model.on_cpu, [blank], name)[0]
         if output.ndim < 2 or output.shape[1] < 2 or output[0].size != output.shape[1]:
             raise InputError(
                 f"{name} is not a ReID model: its output has shape {output.shape}, not N x d"
             )
         self.dimensions: int = output.shape[1]
+        batches = GPU_BATCHES if self._batch == FREE else (self._batch,) * 3
+        shapes = ShapeRange(*((batch, *self._crop) for batch in batches))
+        self._use(model.start(shapes, self._self_check))
 
-    def embed(self, image: Array, boxes: Array) -> Array:
+    def embed(self, image: Array | Tensor, boxes: Array) -> Array:
         """Return a row for each box of a BGR image; zeros where it is under two pixels across."""
         embeddings = np.zeros((len(boxes), self.dimensions), np.float32)
-        corners = np.clip(np.nan_to_num(boxes).round(), 0, np.tile(image.shape[1::-1], 2)).astype(
-            int
-        )
+        limits = np.tile(image.shape[:2][::-1], 2)
+        corners = np.clip(np.nan_to_num(boxes).round(), 0, limits).astype(int)
         rows = np.flatnonzero((corners[:, 2:] > corners[:, :2] + 1).all(axis=1))
-        step = LARGEST_BATCH if self._batch == FREE else self._batch
-        for start in range(0, len(rows), step):
-            batch = rows[start : start + step]
-            crops = np.zeros((max(len(batch), self._batch), self._height, self._width, 3), np.uint8)
-            for crop, (x1, y1, x2, y2) in zip(crops, corners[batch].tolist(), strict=False):
-                crop[:] = resize(image[y1:y2, x1:x2], self._width, self._height)
-            output = self.engine.run(imagenet_normalised(crops))[0]
-            embeddings[batch] = output.reshape(len(crops), -1)[: len(batch)]
+        pixels = self.device.upload(image) if len(rows) else image
+        for start in range(0, len(rows), self._batches[-1]):
+            batch = rows[start : start + self._batches[-1]]
+            crops = [pixels[y1:y2, x1:x2] for x1, y1, x2, y2 in corners[batch].tolist()]
+            embeddings[batch] = self._run(self._preprocess(crops, self._crop[2], self._crop[1]))
         return embeddings
+
+    def _run(self, crops: Tensor) -> Array:
+        count = len(crops)
+        size = next(size for size in self._batches if size >= count)
+        if size > count:
+            crops = self.device.xp.vstack([crops, self.device.full((size - count, *self._crop), 0)])
+        return self.device.download(self.engine.run(crops)[0][:count]).reshape(count, -1)
+
+    def _use(self, engine: Engine) -> None:
+        self.engine, self.device = engine, device_of(engine)
+        self._preprocess = Preprocessor(self.device, IMAGENET)
+        free_batches = CPU_BATCHES if engine.device == HOST else GPU_BATCHES
+        self._batches = free_batches if self._batch == FREE else (self._batch,)
+
+    def _self_check(self, reference: Engine, candidate: Engine) -> str:
+        """Runs every batch size, so that no CUDA graph is recorded while frames wait."""
+        image, boxes = sample_scene()
+        self._use(reference)
+        expected = self.embed(image, boxes)
+        self._use(candidate)
+        rows = [np.arange(size) % len(boxes) for size in self._batches]
+        found = np.vstack([self.embed(image, boxes[chosen]) for chosen in rows])
+        return embeddings_differ(expected[np.concatenate(rows)], found)

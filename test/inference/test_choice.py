@@ -1,0 +1,61 @@
+import subprocess
+import sys
+
+import pytest
+
+import fake_tensorrt
+from hat_tracker_ros.cli.main import main
+from hat_tracker_ros.config import EmbedderConfig, InferenceConfig
+from hat_tracker_ros.errors import InputError
+from hat_tracker_ros.inference import backends
+from hat_tracker_ros.vision.embedder import Embedder
+
+without_gpu = pytest.mark.skipif(backends.has_nvidia_driver(), reason="needs there to be no GPU")
+
+
+@without_gpu
+@pytest.mark.parametrize("backend", backends.GPU_BACKENDS)
+def test_a_named_engine_that_is_missing_is_an_error(backend):
+    with pytest.raises(InputError, match=f"backend is {backend}.*no NVIDIA driver"):
+        Embedder(EmbedderConfig(), InferenceConfig(backend=backend))
+
+
+@without_gpu
+def test_without_a_gpu_torch_is_never_imported_and_the_log_says_why(default_pipeline):
+    code = (
+        "import logging, sys; logging.basicConfig(level='INFO');"
+        "from hat_tracker_ros.pipeline import Pipeline; Pipeline(detect=False);"
+        "assert not {'torch', 'onnx', 'huggingface_hub'} & set(sys.modules)"
+    )
+    log = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert "the fastest here; not tensorrt or torch: there is no NVIDIA driver" in log.stderr
+
+
+def test_an_old_tensorrt_gives_way_to_torch(default_pipeline, pretend_gpu, monkeypatch):
+    monkeypatch.setattr(fake_tensorrt, "__version__", "8.6.2")
+    embedder = Embedder(EmbedderConfig(), InferenceConfig(precision="f32"))
+    assert embedder.engine.description == "torch f32"
+    assert "TensorRT 8.6.2 is older than 10.3" in embedder.model.reason
+
+
+def test_a_copied_export_without_its_weights_never_waits_for_the_network(
+    default_pipeline, pretend_gpu, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(fake_tensorrt, "__version__", "8.6.2")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.snapshot_download", pytest.fail)
+    embedder = Embedder(EmbedderConfig(), InferenceConfig())
+    assert embedder.engine.description.startswith("openvino")
+    assert "not its weights" in embedder.model.reason
+
+
+@without_gpu
+def test_prepare_reports_the_engines_their_fixes_and_the_times(yolox, capsys, monkeypatch):
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    assert main(["prepare", "--set", f"detector.model={yolox}"]) == 0
+    lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
+    assert "GPU none found" in lines
+    assert f"onnxruntime {backends.version('onnxruntime')}" in lines
+    assert any(line.startswith("tensorrt missing: there is no NVIDIA driver (") for line in lines)
+    timed = [line.split()[0] for line in lines if line.endswith(" ms")]
+    assert timed == ["detector", "embedder", "camera_motion", "tracker"]
