@@ -27,8 +27,8 @@ class ConstantVelocity(TrackSSM):
     """The centre goes on as over the last five sightings; the scorer gets no flow feature."""
 
     def forward(self, boxes, ages, traits):
-        gap = ages[:, :1]
-        velocity = -to_offsets(boxes[:, 4], boxes[:, 0]) / (ages[:, 4:5] - gap).clamp(min=0.01)
+        gap = ages[0, :, None]
+        velocity = -to_offsets(boxes[4], boxes[0]).t() / (ages[4, :, None] - gap).clamp(min=0.01)
         step = velocity * torch.tensor([1, 1, 0, 0]) * gap / typical_step(gap)
         flow = torch.zeros_like(gap).repeat(1, self.size.width)
         return Prediction([step], self.log_error(flow), flow)

@@ -3,6 +3,7 @@ from functools import partial
 import numpy as np
 import pytest
 import torch
+from torch.nn import functional
 
 from hat_tracker_ros.cli.main import main
 from hat_tracker_ros.errors import InputError
@@ -43,12 +44,22 @@ def test_the_papers_size_has_the_papers_parameter_count():
     assert round(count / 1e6, 1) == 5.1
 
 
-def test_the_encoder_is_causal():
-    block, sequence = MambaBlock(TrackSSMSize(width=16, taps=(0, 1, 2, 4))), torch.randn(4, 3, 16)
-    changed = sequence.clone()
-    changed[2] += 1
-    moved = (block(changed) - block(sequence)).abs().amax((1, 2)) > 0
-    assert moved.tolist() == [False, False, True, True]
+@torch.no_grad()
+def test_the_unrolled_encoder_equals_mambas_recurrence():
+    torch.manual_seed(0)
+    block, sequence = MambaBlock(TrackSSMSize(width=16)), torch.randn(3, 6, 16)
+    signal, gate = block.expand(block.norm(sequence)).chunk(2, -1)
+    padded = functional.pad(signal.mT, (3, 0))
+    signal = functional.conv1d(padded, block.kernel.t()[:, None], block.kernel_bias, groups=16)
+    signal, state = functional.silu(signal.mT), 0
+    for index in range(6):
+        now = signal[:, index]
+        step, write, read = block.ssm(now)
+        state = state * torch.exp(step[:, None] * block.ssm.rates)
+        state = state + write[:, :, None] * (step * now)[:, None]
+        output = (read[:, :, None] * state).sum(1) + block.ssm.skip * now
+        expected = sequence[:, index] + block.project(output * functional.silu(gate[:, index]))
+        assert torch.allclose(block(sequence[:, : index + 1]), expected, atol=1e-5)
 
 
 def test_s2l_asks_each_layer_for_its_share_of_the_step():

@@ -4,25 +4,60 @@ import torch
 from torch import Tensor, nn
 
 from hat_tracker_ros.tracking.table import TRAIT_COUNT
-from hat_tracker_ros.training.geometry import box_sizes, log_aspect, overlaps, squash, to_offsets
+from hat_tracker_ros.training.geometry import (
+    box_units,
+    edge_offsets,
+    log_aspect,
+    overlaps,
+    squash,
+    to_offsets,
+)
 
 WIDTH = 64
 MESSAGE_WIDTH = 16
 ROUNDS = 2
 REFERENCES = 3  # the predicted, the last and the average box
-_PAIR_FEATURES = REFERENCES * 11 + 4 + 2 * TRAIT_COUNT
+_GEOMETRY_FEATURES = REFERENCES * 11
+_PAIR_FEATURES = _GEOMETRY_FEATURES + 4 + 2 * TRAIT_COUNT
 
 
-def sum_by(values: Tensor, index: Tensor, like: Tensor) -> Tensor:
-    """Add up rows of `values` by `index`, into as many rows as `like` has."""
-    totals = values.new_zeros(like.shape[0], int(values.shape[1]))
-    return totals.scatter_add(0, index.unsqueeze(1).expand_as(values), values)
+class Linear(nn.Linear):
+    """Maps features x items."""
+
+    def forward(self, values: Tensor) -> Tensor:
+        return torch.addmm(self.bias[:, None], self.weight, values)
 
 
-def _mean_and_mass(totals: Tensor) -> Tensor:
-    """Turn weighted sums, whose last column is the weight, into a damped mean and log weight."""
-    mass = 1 + totals[:, -1:].relu()
-    return torch.cat([totals[:, :-1] / mass, mass.log() / 3], 1)
+def _take(parts: list[Tensor], index: Tensor) -> tuple[Tensor, ...]:
+    """The same items of several matrices. They are turned, since whole rows are quick to copy."""
+    return torch.cat(parts).t()[index].t().split([int(part.shape[0]) for part in parts])
+
+
+class Groups:
+    """Two ways to group the pairs, such as by track and by detection, summed in one pass."""
+
+    def __init__(self, first: Tensor, second: Tensor, first_count: int, second_count: int) -> None:
+        self._index = torch.cat([first, second + first_count])
+        self._count = first_count + second_count
+
+    def totals(self, values: Tensor) -> Tensor:
+        """From values x pairs, the sums over each pair's two groups: 2 x values x pairs."""
+        sums = _sum_by(torch.cat([values.t()] * 2), self._index, self._count)
+        return sums[self._index.reshape(2, -1)].transpose(1, 2)
+
+
+def _sum_by(rows: Tensor, index: Tensor, count: int) -> Tensor:
+    return rows.new_zeros(count, int(rows.shape[1])).index_add(0, index, rows)
+
+
+def _mean_and_mass(totals: Tensor) -> tuple[Tensor, Tensor]:
+    """Turn weighted sums, which end with the weight, into a damped mean and log weight.
+
+    The weight itself is returned too.
+    """
+    sums, weight = totals.split([MESSAGE_WIDTH, 1], -2)
+    mass = 1 + weight
+    return torch.cat([sums / mass, mass.log() / 3], -2), weight
 
 
 class Rivalry(nn.Module):
@@ -30,29 +65,29 @@ class Rivalry(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.speak = nn.Linear(WIDTH, MESSAGE_WIDTH + 1)
+        self.speak = Linear(WIDTH, MESSAGE_WIDTH + 1)
 
-    def forward(self, hidden: Tensor) -> tuple[Tensor, Tensor]:
-        """Return each pair's logit, and its message weighted by its odds."""
-        message, logit = self.speak(hidden).split([MESSAGE_WIDTH, 1], 1)
+    def forward(self, hidden: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Return each pair's logit, its odds, and its message weighted by those."""
+        message, logit = self.speak(hidden).split([MESSAGE_WIDTH, 1])
         odds = torch.exp(7 * torch.tanh(logit / 7))
-        return logit[:, 0], torch.cat([message * odds, odds], 1)
+        return logit[0], odds, torch.cat([message * odds, odds])
 
 
 class LinkScorer(nn.Module):
     def __init__(self, track_features: int) -> None:
         super().__init__()
-        self.track = nn.Linear(track_features, WIDTH)
-        self.pair = nn.Linear(_PAIR_FEATURES, WIDTH)
-        self.first = nn.Sequential(nn.ReLU(), nn.Linear(WIDTH, WIDTH), nn.ReLU())
+        self.track = Linear(track_features, WIDTH)
+        self.pair = Linear(_PAIR_FEATURES, WIDTH)
+        self.first = nn.Sequential(nn.ReLU(), Linear(WIDTH, WIDTH), nn.ReLU())
         self.rivalries = nn.ModuleList(Rivalry() for _ in range(ROUNDS + 1))
         heard = WIDTH + 2 * (MESSAGE_WIDTH + 1) + 5
         self.updates = nn.ModuleList(
-            nn.Sequential(nn.Linear(heard, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH))
+            nn.Sequential(Linear(heard, WIDTH), nn.ReLU(), Linear(WIDTH, WIDTH))
             for _ in range(ROUNDS)
         )
         self.birth = nn.Sequential(
-            nn.Linear(MESSAGE_WIDTH + 2 + TRAIT_COUNT, 32), nn.ReLU(), nn.Linear(32, 1)
+            Linear(MESSAGE_WIDTH + 2 + TRAIT_COUNT, 32), nn.ReLU(), Linear(32, 1)
         )
 
     def forward(
@@ -68,45 +103,40 @@ class LinkScorer(nn.Module):
         columns: Tensor,
     ) -> tuple[list[Tensor], Tensor]:
         """Return the pairs' logits after each round, and the detections' birth logits."""
-        found, references, errors = boxes[columns].unsqueeze(1), references[rows], errors[rows]
-        size = box_sizes(references)
-        size = torch.cat([size, size], -1)
-        offsets = to_offsets(found, references)
-        miss = offsets[:, 0] * size[:, 0]
-        geometry = torch.cat(
-            [
-                squash(8 * torch.cat([offsets, (found - references) / size], -1)),
-                overlaps(found, references),
-            ],
-            -1,
+        found, found_traits = _take([boxes, traits], columns)
+        own, references, errors, last_traits = _take(
+            [self.track(track_features), references, errors, last_traits], rows
         )
-        change = 3 * (traits[columns] - last_traits[rows])
-        pair = torch.cat([geometry.flatten(1), squash(miss / errors), traits[columns], change], 1)
-        hidden = self.first(self.pair(pair) + self.track(track_features)[rows])
+        references = references.reshape(REFERENCES, 4, -1)
+        offsets = to_offsets(found, references)
+        miss = (offsets * box_units(references))[0] / errors  # of the prediction
+        moves = squash(8 * torch.cat([offsets, edge_offsets(found, references)], 1))
+        geometry = torch.cat([moves, overlaps(found, references)], 1).reshape(
+            _GEOMETRY_FEATURES, -1
+        )
+        pair = torch.cat([geometry, squash(miss), found_traits, 3 * (found_traits - last_traits)])
+        hidden = self.first(self.pair(pair) + own)
 
-        logits = []
-        for rivalry, update in zip(self.rivalries, [*self.updates, None], strict=True):
-            logit, message = rivalry(hidden)
+        tracks, detections = frames.shape[0], boxes.shape[1]
+        rivals = Groups(rows, columns, tracks, detections)
+        by_track_and_frame = Groups(rows, frames[rows], tracks, tracks)
+        logit, odds, message = self.rivalries[0](hidden)
+        logits = [logit]
+        for update, rivalry in zip(self.updates, self.rivalries[1:], strict=True):
+            others, their_odds = _mean_and_mass(rivals.totals(message) - message)
+            chance = (odds / (1 + odds + their_odds.sum(0))).detach()
+            shift = _common_shift(miss[:2], errors[:2], chance, by_track_and_frame)
+            heard = torch.cat([hidden, others.reshape(2 * (MESSAGE_WIDTH + 1), -1), shift])
+            hidden = hidden + update(heard)
+            logit, odds, message = rivalry(hidden)
             logits.append(logit)
-            by_detection = sum_by(message, columns, boxes)
-            if update is not None:
-                rivals = (sum_by(message, rows, frames)[rows], by_detection[columns])
-                odds = message[:, -1:].detach()
-                chance = odds / (1 + (rivals[0][:, -1:] + rivals[1][:, -1:]).detach() - odds)
-                shift = _common_shift(miss[:, :2], errors[:, :2], chance, rows, frames)
-                others = [_mean_and_mass(total - message) for total in rivals]
-                hidden = hidden + update(torch.cat([hidden, *others, shift], 1))
-        newcomer = torch.cat([_mean_and_mass(by_detection), traits, log_aspect(boxes)], 1)
-        return logits, self.birth(newcomer)[:, 0]
+        claims, _ = _mean_and_mass(_sum_by(message.t(), columns, detections).t())
+        return logits, self.birth(torch.cat([claims, traits, log_aspect(boxes)]))[0]
 
 
-def _common_shift(
-    miss: Tensor, error: Tensor, chance: Tensor, rows: Tensor, frames: Tensor
-) -> Tensor:
-    """How far the frame's other tracks were all off, as when the camera jerks."""
-    weight = chance / error
-    by_track = sum_by(torch.cat([weight * miss, weight, chance], 1), rows, frames)
-    others = (sum_by(by_track, frames, frames)[frames] - by_track)[rows]
-    shift = others[:, :2] / (others[:, 2:4].relu() + 0.3 / error)
-    ratios = torch.cat([(miss - shift) / error, shift / error, others[:, 4:]], 1)
-    return squash(ratios)
+def _common_shift(miss: Tensor, error: Tensor, chance: Tensor, groups: Groups) -> Tensor:
+    """How far the frame's other tracks were all off, as when the camera jerks, in errors."""
+    totals = groups.totals(torch.cat([chance * miss, chance / error, chance]))
+    missed, weight, count = (totals[1] - totals[0]).split([2, 2, 1])
+    shift = missed / (weight * error + 0.3)
+    return squash(torch.cat([miss - shift, shift, count]))

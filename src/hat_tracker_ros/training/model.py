@@ -1,17 +1,17 @@
 """TrackSSM and the link scorer as one network, trained together and exported as one graph."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hat_tracker_ros.inference.onnx_export import save_onnx
+from hat_tracker_ros.inference.onnx_export import OPSET, save_onnx
 from hat_tracker_ros.tracking.network import WEIGHTS_FORMAT, Judgement
 from hat_tracker_ros.tracking.scene import CONTEXT_COUNT, Scene
 from hat_tracker_ros.tracking.table import TRAIT_COUNT
-from hat_tracker_ros.training.geometry import box_sizes, from_offsets, to_offsets, typical_step
+from hat_tracker_ros.training.geometry import box_units, from_offsets, to_offsets, typical_step
 from hat_tracker_ros.training.link_scorer import LinkScorer
 from hat_tracker_ros.training.trackssm import Prediction, TrackSSM
 
@@ -35,22 +35,24 @@ class TrackerNetwork(nn.Module):
     def forward(self, *scene: Tensor) -> tuple[Tensor, ...]:
         """A Scene's fields in, a Judgement's out."""
         _, boxes, errors, links, births = self.run(*scene)
-        return boxes, errors, links[-1], births
+        return boxes.t(), errors.t(), links[-1], births
 
-    def run(
-        self, history: Tensor, ages: Tensor, traits: Tensor, context: Tensor, *rest: Tensor
-    ) -> Outputs:
+    def run(self, *scene: Tensor) -> Outputs:
+        """In what is returned, the tracks are on the last axis."""
+        history, ages, traits, context, *rest = (
+            part.permute(*range(1, part.dim()), 0) for part in scene
+        )
         prediction = self.motion(history, ages, traits)
-        last, unit = history[:, 0], typical_step(ages[:, :1])
+        last, unit = history[0], typical_step(ages[:1])
         # The scorer may shape the flow feature, but the box and its error stay honest estimates.
-        boxes = from_offsets(prediction.steps[-1].detach() * unit, last)
-        relative_errors = prediction.log_error.detach().exp() * unit
-        errors = relative_errors * box_sizes(last).repeat(1, 2)
+        boxes = from_offsets(prediction.steps[-1].detach().t() * unit, last)
+        relative_errors = prediction.log_error.detach().t().exp() * unit
+        errors = relative_errors * box_units(last)
         recent = slice(AVERAGED_SIGHTINGS)
-        spreads = torch.cat([relative_errors, unit], 1).log() / 2 + 1
-        features = [prediction.flow, spreads, traits[:, 0], traits[:, recent].mean(1), context]
-        references = torch.stack([boxes, last, history[:, recent].mean(1)], 1)
-        logits = self.scorer(torch.cat(features, 1), references, errors, traits[:, 0], *rest)
+        spreads = torch.cat([relative_errors, unit]).log() / 2 + 1
+        features = [prediction.flow.t(), spreads, traits[0], traits[recent].mean(0), context]
+        references = torch.cat([boxes, last, history[recent].mean(0)])
+        logits = self.scorer(torch.cat(features), references, errors, traits[0], *rest)
         return Outputs(prediction, boxes, errors, *logits)
 
     def losses(
@@ -59,7 +61,7 @@ class TrackerNetwork(nn.Module):
         """Targets that are unknown are NaN."""
         outputs = self.run(*scene)
         seen = true_boxes[:, 0].isfinite()
-        true_step = to_offsets(true_boxes[seen], scene[0][seen, 0])
+        true_step = to_offsets(true_boxes[seen].t(), scene[0][seen, 0].t()).t()
         true_step = (true_step / typical_step(scene[1][seen, :1])).clamp(-30, 30)
         steps = [step[seen] for step in outputs.prediction.steps]
         log_error = outputs.prediction.log_error[seen]
@@ -88,6 +90,7 @@ class TrackerNetwork(nn.Module):
             pairs.clone(),
         )
         counts = ["tracks"] * 5 + ["detections"] * 2 + ["pairs"] * 2
+        torch.onnx.register_custom_op_symbolic("aten::index_add", _add_rows, OPSET)
         save_onnx(
             self,
             dict(zip(Scene._fields, example, strict=True)),
@@ -96,6 +99,12 @@ class TrackerNetwork(nn.Module):
             metadata={"format": WEIGHTS_FORMAT, **(metadata or {})},
             path=path,
         )
+
+
+def _add_rows(graph: Any, totals: Any, _dim: Any, index: Any, rows: Any, _alpha: Any) -> Any:
+    """Export `index_add` along rows. torch's own rule goes by element, and drops repeats."""
+    index = graph.op("Unsqueeze", index, graph.op("Constant", value_t=torch.tensor([1])))
+    return graph.op("ScatterND", totals, index, rows, reduction_s="add")
 
 
 def _cross_entropy(logits: Tensor, targets: Tensor) -> Tensor:

@@ -53,12 +53,16 @@ class SelectiveParameters(nn.Module):
         with torch.no_grad():
             self.step.bias.uniform_(-3, 0)
 
-    def forward(self, signal: Tensor, guide: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Return what the state keeps, what it gains, and how it is read out."""
+    def forward(self, guide: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Return each channel's step in time, and how the state is written and read."""
         low_rank_step, write, read = self.select(guide).split(self.splits, -1)
-        step = functional.softplus(self.step(low_rank_step))
-        keep = torch.exp(step.unsqueeze(-2) * -self.log_rates.exp())
-        return keep, (step * signal).unsqueeze(-2) * write.unsqueeze(-1), read.unsqueeze(-2)
+        # Softplus, spelled out because ONNX Runtime's own takes five times as long.
+        return torch.log(1 + self.step(low_rank_step).clamp(max=80).exp()), write, read
+
+    @property
+    def rates(self) -> Tensor:
+        """States x channels: over a step, a state keeps `exp(step * rates)`."""
+        return -self.log_rates.exp()
 
 
 class RMSNorm(nn.Module):
@@ -69,7 +73,7 @@ class RMSNorm(nn.Module):
         self.weight = nn.Parameter(torch.ones(width))
 
     def forward(self, values: Tensor) -> Tensor:
-        return values / torch.sqrt((values * values).mean(-1, keepdim=True) + 1e-5) * self.weight
+        return values / torch.sqrt(values.pow(2).mean(-1, keepdim=True) + 1e-5) * self.weight
 
 
 class MambaBlock(nn.Module):
@@ -83,26 +87,37 @@ class MambaBlock(nn.Module):
         self.kernel_bias = nn.Parameter(torch.zeros(channels))
         self.ssm = SelectiveParameters(channels, size)
         self.project = nn.Linear(channels, size.width, bias=False)
-        self.length = len(size.taps)
 
     def forward(self, sequence: Tensor) -> Tensor:
-        """Map steps x tracks x width to the same shape, causally."""
-        signal, gate = self.expand(self.norm(sequence)).chunk(2, -1)
-        # Shifted sums beat a depthwise Conv1d on sequences this short.
-        padded = functional.pad(signal, (0, 0, 0, 0, len(self.kernel) - 1, 0))
-        signal = self.kernel_bias
-        for shift, weight in enumerate(self.kernel):
-            signal = signal + weight * padded[shift : shift + self.length]
-        signal = functional.silu(signal)
+        """Map tracks x steps x width to the last step's output, which is all that is read."""
+        steps, normed = int(sequence.shape[1]), self.norm(sequence)
+        to_signal, to_gate = self.expand.weight.t().chunk(2, 1)
+        signal = functional.silu(self._convolve(normed @ to_signal))
 
-        keep, gain, read = self.ssm(signal, signal)
-        keeps, gains = keep.split(1), gain.split(1)
-        states = [gains[0]]
-        for step in range(1, self.length):
-            states.append(keeps[step] * states[-1] + gains[step])
-        output = (read @ torch.cat(states)).squeeze(-2) + self.ssm.skip * signal
-        result: Tensor = sequence + self.project(output * functional.silu(gate))
-        return result
+        # The recurrence, unrolled: what each step wrote has decayed over all the later ones.
+        step, write, read = self.ssm(signal)
+        since = torch.ones(steps, steps).triu(1) @ step
+        kept = torch.exp(since.unsqueeze(1) * _for_each_step(self.ssm.rates, steps))
+        left = kept * (step * signal).unsqueeze(1)  # tracks x states x steps x channels
+        heard = (write * read[:, -1:]).transpose(1, 2)
+        terms = self.ssm.splits[1] * steps
+        output = heard.reshape(-1, 1, terms) @ left.reshape(-1, terms, len(self.ssm.skip))
+        output = output[:, 0] + self.ssm.skip * signal[:, -1]
+        result: Tensor = self.project(output * functional.silu(normed[:, -1] @ to_gate))
+        return sequence[:, -1] + result
+
+    def _convolve(self, signal: Tensor) -> Tensor:
+        """Causal and depthwise. On sequences this short, shifted copies beat a Conv1d."""
+        steps = int(signal.shape[1])
+        sources = torch.arange(steps) + torch.arange(1 - len(self.kernel), 1)[:, None]
+        weights = self.kernel[:, None] * (sources >= 0)[:, :, None]
+        total = (signal[:, sources.clamp(min=0)] * weights).sum(1)
+        return total + _for_each_step(self.kernel_bias, steps)
+
+
+def _for_each_step(per_channel: Tensor, steps: int) -> Tensor:
+    """Broadcasting would do the same, in many more and shorter loops."""
+    return torch.stack([per_channel] * steps, -2)
 
 
 class FlowDecoderLayer(nn.Module):
@@ -127,10 +142,12 @@ class FlowDecoderLayer(nn.Module):
     def forward(self, box: Tensor, flow: Tensor, state: Tensor | None) -> tuple[Tensor, Tensor]:
         angles = (box.unsqueeze(-1) * self.frequencies).flatten(1)
         position = torch.cat([angles.sin(), angles.cos()], -1)
-        signal, gate = functional.silu(self.expand(position)).chunk(2, -1)
-        keep, gain, read = self.ssm(signal, flow)
-        new_state = gain if state is None else keep * state + gain
-        output = ((read @ new_state).squeeze(-2) + self.ssm.skip * signal) * gate
+        signal, gate = functional.silu(self.expand(position)).split([len(self.ssm.skip)] * 2, -1)
+        step, write, read = self.ssm(flow)
+        new_state = (step * signal).unsqueeze(1) * write.unsqueeze(2)
+        if state is not None:
+            new_state = new_state + torch.exp(step.unsqueeze(1) * self.ssm.rates) * state
+        output = ((read.unsqueeze(1) @ new_state)[:, 0] + self.ssm.skip * signal) * gate
         # Every box starts at offset zero, so the position alone says nothing: the flow feature
         # joins the residual as well as steering the state.
         output = output + flow
@@ -157,11 +174,16 @@ class TrackSSM(nn.Module):
     def forward(self, boxes: Tensor, ages: Tensor, traits: Tensor) -> Prediction:
         """Predict each track's step from its last box to now.
 
-        `boxes` is tracks x history x 4 (xyxy) and `ages` the seconds since each was seen, newest
+        `boxes` is history x 4 (xyxy) x tracks and `ages` the seconds since each was seen, newest
         first. A short history is filled by repeating its oldest sighting.
         """
-        flow = self.encoder(self.embed(self._features(boxes, ages, traits)))[-1]
-        box, state, steps = torch.zeros_like(flow[:, :4]), None, []
+        sequence = self.embed(self._features(boxes, ages, traits))
+        *earlier_blocks, last_block, norm = self.encoder
+        for block in earlier_blocks:
+            ends = range(1, len(self.size.taps) + 1)
+            sequence = torch.stack([block(sequence[:, :end]) for end in ends], 1)
+        flow = norm(last_block(sequence))
+        box, state, steps = torch.zeros(1, 4), None, []
         for layer in self.decoder:
             box, state = layer(box, flow, state)
             steps.append(box)
@@ -174,26 +196,24 @@ class TrackSSM(nn.Module):
         return functional.smooth_l1_loss(torch.stack(steps), true_step * shares, beta=0.1)
 
     def _features(self, boxes: Tensor, ages: Tensor, traits: Tensor) -> Tensor:
-        oldest_first = sorted(self.size.taps, reverse=True)
-        last, gap = boxes[:, 0], ages[:, :1]
-        offsets = to_offsets(boxes.transpose(0, 1)[oldest_first], last)
-        before_last = ages.t()[oldest_first].unsqueeze(-1) - gap
-        previous = [0, *range(len(oldest_first) - 1)]
+        oldest_first = torch.tensor(sorted(self.size.taps, reverse=True))
+        previous = torch.tensor([0, *range(len(self.size.taps) - 1)])
+        last, gap = boxes[0], ages[:1]
+        offsets = to_offsets(boxes[oldest_first], last)
+        before_last = ages[oldest_first[:, None]] - gap
         interval = before_last[previous] - before_last
         to_step = gap / typical_step(gap)
         motion = [
             4 * offsets,
-            -offsets / before_last.clamp(min=SHORTEST_INTERVAL) * to_step,
-            (offsets - offsets[previous]) / interval.clamp(min=SHORTEST_INTERVAL) * to_step,
+            offsets * (-to_step / before_last.clamp(min=SHORTEST_INTERVAL)),
+            (offsets - offsets[previous]) * (to_step / interval.clamp(min=SHORTEST_INTERVAL)),
         ]
-        zeros = torch.zeros_like(interval)
-        spans = torch.cat([before_last, interval, gap + zeros], -1)
-        return torch.cat(
-            [
-                squash(torch.cat(motion, -1)),
-                torch.log(spans + SHORTEST_INTERVAL) / 2 + 1,
-                log_aspect(last) + zeros,
-                traits.transpose(0, 1)[oldest_first],
-            ],
-            -1,
-        )
+        each_tap = torch.zeros(len(self.size.taps), 1, 1)
+        spans = torch.cat([before_last, interval, gap + each_tap], 1)
+        features = [
+            squash(torch.cat(motion, 1)),
+            torch.log(spans + SHORTEST_INTERVAL) / 2 + 1,
+            log_aspect(last) + each_tap,
+            traits[oldest_first],
+        ]
+        return torch.cat(features, 1).permute(2, 0, 1)
