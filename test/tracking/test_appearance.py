@@ -9,6 +9,7 @@ import pytest
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.tracking import Detections, Tracker, TrackerConfig, TrackState
 from hat_tracker_ros.tracking.crops import crop_quality
+from hat_tracker_ros.tracking.neighbours import find_overlaps
 from hat_tracker_ros.tracking.tracker import MOST_REMEMBERED
 
 
@@ -111,7 +112,7 @@ def test_memory_is_bounded():
 )
 def test_crop_quality(box, clear, framed):
     found = Detections([box, [100, 100, 150, 250]], [1, 1], None, np.eye(2), (640, 480))
-    clarity, framing = crop_quality(found, hidden_share=1)
+    clarity, framing = crop_quality(found, find_overlaps(found.boxes), np.ones(2, bool), 1)
     assert (clarity[0] == 1, framing[0] == 1) == (clear, framed)
 
 

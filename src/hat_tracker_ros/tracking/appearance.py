@@ -8,11 +8,10 @@ import numpy as np
 
 from hat_tracker_ros.tracking.boxes import Array
 from hat_tracker_ros.tracking.calibration import Calibration, closeness
-from hat_tracker_ros.tracking.crops import CropQuality, crop_quality
+from hat_tracker_ros.tracking.crops import CropQuality
 from hat_tracker_ros.tracking.fusion import Fusion
 from hat_tracker_ros.tracking.hat import HistoryAwareTransform
 from hat_tracker_ros.tracking.table import TrackTable
-from hat_tracker_ros.tracking.types import Detections
 
 # Spaced in time, a history spans the same seconds at any frame rate.
 SAMPLE_INTERVAL = 0.095
@@ -46,11 +45,14 @@ class Appearance:
         self._calibrations: dict[tuple[int, Space], Calibration] = defaultdict(Calibration)
 
     def compare(
-        self, table: TrackTable, detections: Detections, stamp: float, weight: float
+        self,
+        table: TrackTable,
+        embeddings: Array,
+        quality: CropQuality,
+        stamp: float,
+        weight: float,
     ) -> Comparison:
-        assert detections.embeddings is not None
-        quality = crop_quality(detections, self._fusion.hidden_share)
-        raw, fused = self._hat.cosines(detections.embeddings, table.ids.tolist())
+        raw, fused = self._hat.cosines(embeddings, table.ids.tolist())
         values = {Space.RAW: closeness(raw.T)}
         if self._hat.is_active:
             values[Space.HAT_OF_TWO if len(self._hat) == 2 else Space.HAT] = closeness(fused.T)
@@ -62,7 +64,7 @@ class Appearance:
             log_odds[rows] = self._log_odds(class_id, of_class, staleness[rows])
         maturity = table.samples / (table.samples + MATURE_SAMPLES)
         log_odds *= weight * maturity[:, None] * (quality.clarity * quality.framing)
-        return Comparison(log_odds, values, detections.embeddings, quality)
+        return Comparison(log_odds, values, embeddings, quality)
 
     def _log_odds(self, class_id: int, values: dict[Space, Array], staleness: Array) -> Array:
         fusion, space = self._fusion, list(values)[-1]

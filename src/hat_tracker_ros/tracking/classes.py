@@ -13,12 +13,10 @@ class ClassGroups:
     def __init__(self, confusable: Iterable[Collection[int]]) -> None:
         self._leaders = {member: min(group) for group in confusable for member in group}
 
-    def compatible(self, rows: Array, columns: Array) -> Array:
-        """Whether each class in `rows` may be the same object as each in `columns`."""
-        result: Array = self._groups(rows)[:, None] == self._groups(columns)
-        return result
-
-    def _groups(self, class_ids: Array) -> Array:
+    def of(self, class_ids: Array) -> Array:
+        """Each class's group. Only within a group can two sightings be one object."""
+        if not self._leaders:
+            return class_ids
         return np.array([self._leaders.get(value, value) for value in class_ids.tolist()], int)
 
 

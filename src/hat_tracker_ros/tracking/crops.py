@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hat_tracker_ros.tracking.boxes import Array, areas, intersections, sizes
+from hat_tracker_ros.tracking.boxes import Array, areas, sizes
+from hat_tracker_ros.tracking.neighbours import Overlaps
 from hat_tracker_ros.tracking.types import Detections
 
 BORDER = 0.03  # of a box's own size
@@ -22,20 +23,15 @@ class CropQuality(NamedTuple):
     framing: Array  # low while tiny or too close, which may last
 
 
-def has_direction(embeddings: Array) -> Array:
-    squares = np.einsum("ij,ij->i", embeddings, embeddings)
-    result: Array = np.isfinite(squares) & (squares > 0)
-    return result
-
-
-def crop_quality(detections: Detections, hidden_share: float) -> CropQuality:
-    assert detections.embeddings is not None
-    usable = has_direction(detections.embeddings)
-    boxes, size = detections.boxes, sizes(detections.boxes)
-    in_front = boxes[:, 3] > (boxes[:, 3] - BEHIND_BY * size[:, 1])[:, None]
-    in_front &= usable & (detections.class_ids[:, None] == detections.class_ids)
-    np.fill_diagonal(in_front, False)
-    hidden = (intersections(boxes[:, None], boxes) * in_front).sum(axis=1) / areas(boxes)
+def crop_quality(
+    detections: Detections, overlaps: Overlaps, usable: Array, hidden_share: float
+) -> CropQuality:
+    """`usable` says which detections have an embedding."""
+    boxes, size, classes = detections.boxes, sizes(detections.boxes), detections.class_ids
+    first, second, _, covered = overlaps
+    in_front = boxes[second, 3] > (boxes[:, 3] - BEHIND_BY * size[:, 1])[first]
+    in_front &= usable[second] & (classes[first] == classes[second])
+    hidden = np.bincount(first, covered * in_front, len(boxes))
     cut = np.zeros((len(boxes), 2), bool)
     if detections.image_size is not None:
         cut = np.minimum(boxes[:, :2], detections.image_size - boxes[:, 2:]) < BORDER * size

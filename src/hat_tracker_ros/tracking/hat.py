@@ -22,6 +22,12 @@ _DEFAULTS = TrackerConfig()
 SAMPLES_PER_TRACK_TO_START = 4
 
 
+def has_direction(embeddings: Array) -> Array:
+    squares = np.einsum("ij,ij->i", embeddings, embeddings)
+    result: Array = np.isfinite(squares) & (squares > 0)
+    return result
+
+
 @dataclass
 class _History:
     samples: Array  # newest first

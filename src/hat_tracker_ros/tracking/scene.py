@@ -1,10 +1,12 @@
 """What the networks are told about a frame."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from hat_tracker_ros.tracking.boxes import Array, areas, centres, intersections, sizes
+from hat_tracker_ros.tracking.boxes import Array, centres, sizes
+from hat_tracker_ros.tracking.neighbours import Overlaps, Rows, find_pairs
 from hat_tracker_ros.tracking.table import TRAIT_COUNT, TrackTable
 
 CONTEXT_COUNT = 3
@@ -24,53 +26,56 @@ class Scene(NamedTuple):
     pair_detections: Array
 
 
-def detection_traits(boxes: Array, confidence: Array, interval: float) -> Array:
+def detection_traits(boxes: Array, confidence: Array, overlaps: Overlaps, interval: float) -> Array:
     """How far each detection can be trusted: its score, who overlaps it, and the frame interval."""
-    shared, area = intersections(boxes[:, None], boxes), areas(boxes)
-    np.fill_diagonal(shared, 0)
-    overlap = shared / (area[:, None] + area - shared)
-    nearer_the_camera = boxes[:, 3] > boxes[:, 3, None]
-    traits = np.empty((len(boxes), TRAIT_COUNT), np.float32)
-    traits[:, 0] = confidence
-    traits[:, 1] = overlap.max(axis=1, initial=0)
-    traits[:, 2] = np.minimum((shared * nearer_the_camera).sum(axis=1) / area, 1)
-    traits[:, 3] = (overlap * (confidence > confidence[:, None])).max(axis=1, initial=0)
-    traits[:, 4] = np.log(min(max(interval, 0.01), 2)) / 2 + 1
-    return traits
+    first, second, overlap, covered = overlaps
+    bottom, traits = boxes[:, 3], np.zeros((TRAIT_COUNT, len(boxes)))
+    traits[0] = confidence
+    np.maximum.at(traits[1], first, overlap)
+    by_nearer_boxes = np.bincount(first, covered * (bottom[second] > bottom[first]), len(boxes))
+    traits[2] = np.minimum(by_nearer_boxes, 1)
+    np.maximum.at(traits[3], first, overlap * (confidence[second] > confidence[first]))
+    traits[4] = math.log(min(max(interval, 0.01), 2)) / 2 + 1
+    return traits.T.astype(np.float32, order="C")
 
 
 def describe(
-    table: TrackTable, boxes: Array, traits: Array, compatible: Array, stamp: float
+    table: TrackTable, boxes: Array, traits: Array, groups: tuple[Array, Array], stamp: float
 ) -> Scene:
-    """`compatible` (tracks x detections) says which pairs their classes allow."""
+    """`groups` are the class groups of the tracks and of the detections; a pair must share one."""
     ages = (stamp - table.stamps).astype(np.float32)
     history, boxes = table.boxes.astype(np.float32), boxes.astype(np.float32)
     context = np.empty((len(table), CONTEXT_COUNT), np.float32)
     context[:, 0], context[:, 1] = table.confirmed, table.visible
     context[:, 2] = np.minimum(stamp - table.first_seen, 2)
-    pairs = _plausible_pairs(history, ages, boxes, compatible)
+    pairs = _plausible_pairs(history, ages, boxes, *groups)
     frames = np.zeros(len(table), np.int64)
     return Scene(history, ages, table.traits, context, frames, boxes, traits, *pairs)
 
 
 def _plausible_pairs(
-    history: Array, ages: Array, boxes: Array, compatible: Array
+    history: Array, ages: Array, boxes: Array, track_groups: Array, groups: Array
 ) -> tuple[Array, Array]:
     """Each track's nearest few detections, within the distance that it could have covered."""
     last, gap = history[:, 0], ages[:, :1]
     size = sizes(last)
     span = ages[:, _VELOCITY_TAP, None] - gap
-    travelled = centres(last - history[:, _VELOCITY_TAP]) * (gap / (span + 0.05))
     # Halfway between stopping and going on, so that both are near.
-    expected, found = centres(last) + travelled / 2, centres(boxes)
-    scale = np.sqrt(size[:, :1] * size[:, 1:])
-    across, down = found[:, 0] - expected[:, :1], 1.5 * (found[:, 1] - expected[:, 1:])
-    distance = np.sqrt(across * across + down * down) / scale
-    distance += 1.5 * np.abs(np.log(sizes(boxes)[:, 1]) - np.log(size[:, 1:]))
-    plausible = compatible & (distance < 1.5 + 8 * np.sqrt(gap))
-    if len(boxes) > CANDIDATES_PER_TRACK:
-        distance[~plausible] = np.inf
-        nearest = np.partition(distance, CANDIDATES_PER_TRACK - 1, axis=1)
-        plausible &= distance <= nearest[:, CANDIDATES_PER_TRACK - 1, None]
-    tracks, detections = np.nonzero(plausible)
-    return tracks, detections
+    expected = centres(last + (last - history[:, _VELOCITY_TAP]) * (gap / (2 * span + 0.1)))
+    scale, reach = np.sqrt(size[:, :1] * size[:, 1:]), 1.5 + 8 * np.sqrt(gap)
+    found, heights = centres(boxes), boxes[:, 3] - boxes[:, 1]
+
+    def nearest(rows: Rows, columns: Rows) -> Array:
+        across = found[columns, 0] - expected[rows, :1]
+        down = 1.5 * (found[columns, 1] - expected[rows, 1:])
+        distance = np.sqrt(across * across + down * down) / scale[rows]
+        distance += 1.5 * np.abs(np.log(heights[columns] / size[rows, 1:]))
+        distance[track_groups[rows, None] != groups[columns]] = np.inf
+        plausible: Array = distance < reach[rows]
+        if distance.shape[1] > CANDIDATES_PER_TRACK:
+            ranked = np.partition(distance, CANDIDATES_PER_TRACK - 1, axis=1)
+            plausible &= distance <= ranked[:, CANDIDATES_PER_TRACK - 1, None]
+        return plausible
+
+    radius = reach * scale
+    return find_pairs(nearest, np.concatenate([expected - radius, expected + radius], 1), boxes)

@@ -3,22 +3,23 @@
 import itertools
 import math
 from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import logit
 
 from hat_tracker_ros.config import TrackerConfig
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.limits import MOST_DETECTIONS, MOST_TRACKS, check_detection_count
 from hat_tracker_ros.tracking.appearance import Appearance, Comparison
-from hat_tracker_ros.tracking.association import choose_births, match_by_links
+from hat_tracker_ros.tracking.association import choose_births, logit, match_by_links
 from hat_tracker_ros.tracking.boxes import Array, are_sound, checked_affine, warp
 from hat_tracker_ros.tracking.classes import ClassGroups
-from hat_tracker_ros.tracking.crops import has_direction
+from hat_tracker_ros.tracking.crops import crop_quality
 from hat_tracker_ros.tracking.fusion import Fusion
-from hat_tracker_ros.tracking.hat import HistoryAwareTransform
+from hat_tracker_ros.tracking.hat import HistoryAwareTransform, has_direction
 from hat_tracker_ros.tracking.identity import settle_identities
+from hat_tracker_ros.tracking.neighbours import Overlaps, find_overlaps
 from hat_tracker_ros.tracking.network import ExportedNetwork, Network
 from hat_tracker_ros.tracking.papers import match_by_overlap, match_by_similarity
 from hat_tracker_ros.tracking.scene import describe, detection_traits
@@ -31,6 +32,18 @@ REWIND_SECONDS = 1.0
 # A slow detector must not lose the tracks that it saw in its previous frame.
 LONGEST_FRAME_INTERVAL = 5.0
 MOST_REMEMBERED = 64  # lost tracks that are kept for their appearance alone
+
+
+class _Frame(NamedTuple):
+    """The detections worth tracking, and what is worked out from them alone."""
+
+    detections: Detections
+    input_rows: Array
+    confidence: Array  # their scores on the common scale
+    groups: Array  # of their classes
+    overlaps: Overlaps
+    traits: Array
+    stamp: float
 
 
 class Tracker:
@@ -75,40 +88,40 @@ class Tracker:
         """
         self._check(detections, stamp)
         affine = None if camera_motion is None else checked_affine(camera_motion)
-        input_rows, detections, confidence = self._usable(detections)
-        stamp, interval = self._advance_to(float(stamp))
+        stamp, interval, followed = self._advance_to(float(stamp))
+        frame, config = self._study(detections, stamp, interval or 0.0), self._config
+        detections, traits = frame.detections, frame.traits
         if affine is not None:
             # Over a long memory, zooming would carry a box off to any size.
-            followed = self._is_followed(stamp)
             self._table.boxes[followed] = warp(self._table.boxes[followed], affine)
 
-        looks = self._compare_looks(detections, confidence, stamp)
-        traits = detection_traits(detections.boxes, confidence, interval or 0.0)
-        rows, matched, birth_logits = self._associate(detections, confidence, traits, looks, stamp)
+        looks = self._compare_looks(frame)
+        rows, matched, birth_logits = self._associate(frame, followed, looks)
         self._table.observe(rows, detections[matched], traits[matched], stamp)
 
         ready = np.ones(len(rows), bool)  # for an ID
-        births = choose_births(detections, confidence, matched, self._classes, self._config)
+        births = choose_births(
+            detections.scores, frame.confidence, frame.groups, frame.overlaps, matched, config
+        )
         if len(births):
             rows = np.concatenate([rows, self._start(detections[births], traits[births], stamp)])
             matched = np.concatenate([matched, births])
-            certain = birth_logits[births] > logit(self._config.instant_id_chance)
+            certain = birth_logits[births] > logit(config.instant_id_chance)
             ready = np.concatenate([ready, certain | (interval is None)])
         if looks:
             self._identify(rows, matched, ready, looks, stamp)
         else:
             self._confirm(rows[ready])
 
-        named = np.flatnonzero(self._table.confirmed[rows])
-        named = named[np.argsort(self._table.ids[rows[named]])]
+        named = self._table.confirmed[rows].nonzero()[0]
+        named = named[self._table.ids[rows[named]].argsort()]
         rows, matched = rows[named], matched[named]
-        ids, seen = self._table.ids[rows], detections[matched]
-        if seen.embeddings is not None and self._config.association != "learned":
-            strong = confidence[matched] >= self._config.high_score
-            self._hat.add(ids[strong].tolist(), seen.embeddings[strong])
-        return Tracks(
-            ids, seen.boxes, seen.scores, self._table.class_ids[rows], input_rows[matched]
-        )
+        ids = self._table.ids[rows]
+        if detections.embeddings is not None and config.association != "learned":
+            strong = frame.confidence[matched] >= config.high_score
+            self._hat.add(ids[strong].tolist(), detections.embeddings[matched[strong]])
+        boxes, scores = detections.boxes[matched], detections.scores[matched]
+        return Tracks(ids, boxes, scores, self._table.class_ids[rows], frame.input_rows[matched])
 
     def states(self) -> TrackStates:
         """Every confirmed track: seen, lost, and those that ended in the latest frame."""
@@ -157,71 +170,66 @@ class Tracker:
         elif len(detections) and self._config.association == "appearance":
             raise InputError("tracker.association is appearance, which needs embeddings")
 
-    def _usable(self, detections: Detections) -> tuple[Array, Detections, Array]:
-        """Return the rows worth tracking, those detections, and their common-scale scores."""
+    def _study(self, detections: Detections, stamp: float, interval: float) -> _Frame:
         confidence = self._score_scale.to_common(detections.scores)
         is_sound = are_sound(detections.boxes) & ~np.isnan(confidence)
-        self._skipped["boxes"] += len(detections) - int(is_sound.sum())
-        rows = np.flatnonzero(is_sound & (confidence >= self._config.low_score))
-        return rows, detections[rows], confidence[rows]
+        self._skipped["boxes"] += len(detections) - int(np.count_nonzero(is_sound))
+        rows = (is_sound & (confidence >= self._config.low_score)).nonzero()[0]
+        detections, confidence = detections[rows], confidence[rows]
+        groups, overlaps = self._classes.of(detections.class_ids), find_overlaps(detections.boxes)
+        traits = detection_traits(detections.boxes, confidence, overlaps, interval)
+        return _Frame(detections, rows, confidence, groups, overlaps, traits, stamp)
 
-    def _advance_to(self, stamp: float) -> tuple[float, float | None]:
-        """End the tracks that have expired; return the time, and the interval unless starting."""
-        table, previous = self._table, self._stamp
+    def _advance_to(self, stamp: float) -> tuple[float, float | None, Array]:
+        """End the tracks that have expired.
+
+        Returns the time, the interval unless starting, and the rows of the tracks that motion can
+        still find. The others are known by appearance alone.
+        """
+        table, previous, config = self._table, self._stamp, self._config
         if previous is None or stamp < previous - REWIND_SECONDS:
             self._stamp = stamp
             self._keep(np.zeros(len(table), bool))
-            return stamp, None
+            return stamp, None, np.arange(0)
         self._stamp = stamp = max(stamp, previous)
-        unseen_for, alive = stamp - table.stamps[:, 0], self._is_followed(stamp)
-        remembered = ~alive & (table.samples > 0) & (unseen_for <= self._config.memory_seconds)
-        alive |= _latest(remembered, unseen_for, MOST_REMEMBERED)
-        self._keep(_latest(alive, unseen_for, MOST_TRACKS - MOST_DETECTIONS))
-        return stamp, stamp - previous
-
-    def _is_followed(self, stamp: float) -> Array:
-        """Which tracks motion can still find. The others are known by appearance alone."""
-        table = self._table
         unseen_for = stamp - table.stamps[:, 0]
-        recent = table.confirmed & (unseen_for <= self._config.max_lost_seconds)
-        result: Array = recent | table.visible & (unseen_for <= LONGEST_FRAME_INTERVAL)
-        return result
+        followed = table.confirmed & (unseen_for <= config.max_lost_seconds)
+        followed |= table.visible & (unseen_for <= LONGEST_FRAME_INTERVAL)
+        remembered = ~followed & (table.samples > 0) & (unseen_for <= config.memory_seconds)
+        alive = followed | _latest(remembered, unseen_for, MOST_REMEMBERED)
+        alive = _latest(alive, unseen_for, MOST_TRACKS - MOST_DETECTIONS)
+        self._keep(alive)
+        return stamp, stamp - previous, followed[alive].nonzero()[0]
 
     def _keep(self, alive: Array) -> None:
         self._ended = self._no_tracks
-        if not alive.all():
+        if np.count_nonzero(alive) < len(alive):
             self._ended = self._table[~alive & self._table.confirmed]
             self._table = self._table[alive]
             self._hat.remove(self._ended.ids.tolist())
 
-    def _compare_looks(
-        self, detections: Detections, confidence: Array, stamp: float
-    ) -> Comparison | None:
-        config = self._config
+    def _compare_looks(self, frame: _Frame) -> Comparison | None:
+        config, detections = self._config, frame.detections
         if detections.embeddings is None:
             return None
-        is_strong = confidence >= config.high_score
-        self._skipped["embeddings"] += int(
-            (is_strong & ~has_direction(detections.embeddings)).sum()
-        )
+        usable = has_direction(detections.embeddings)
+        is_strong = frame.confidence >= config.high_score
+        self._skipped["embeddings"] += int(np.count_nonzero(is_strong & ~usable))
         if config.association != "learned" or not config.appearance_weight:
             return None
-        return self._appearance.compare(self._table, detections, stamp, config.appearance_weight)
+        quality = crop_quality(detections, frame.overlaps, usable, self._fusion.hidden_share)
+        return self._appearance.compare(
+            self._table, detections.embeddings, quality, frame.stamp, config.appearance_weight
+        )
 
     def _associate(
-        self,
-        detections: Detections,
-        confidence: Array,
-        traits: Array,
-        looks: Comparison | None,
-        stamp: float,
+        self, frame: _Frame, followed: Array, looks: Comparison | None
     ) -> tuple[Array, Array, Array]:
         """Return the matched rows of tracks and of detections, and all birth logits."""
-        config = self._config
-        followed = np.flatnonzero(self._is_followed(stamp))
+        config, detections = self._config, frame.detections
         table = self._table if len(followed) == len(self._table) else self._table[followed]
-        compatible = self._classes.compatible(table.class_ids, detections.class_ids)
-        scene = describe(table, detections.boxes, traits, compatible, stamp)
+        groups = self._classes.of(table.class_ids)
+        scene = describe(table, detections.boxes, frame.traits, (groups, frame.groups), frame.stamp)
         judgement = self._network.judge(scene)
         self._table.predicted_boxes[followed] = judgement.predicted_boxes
 
@@ -232,10 +240,11 @@ class Tracker:
                 logits = logits + self._fusion.link_weight * looks.log_odds[pairs]
             rows, columns = match_by_links(table, scene, logits, config)
         else:
+            compatible = groups[:, None] == frame.groups
             similarity = np.zeros(compatible.shape)
             if detections.embeddings is not None:
                 similarity = self._hat.similarity(detections.embeddings, table.ids.tolist()).T
-            given = (confidence, compatible, similarity, config)
+            given = (frame.confidence, compatible, similarity, config)
             if config.association == "appearance":
                 rows, columns = match_by_similarity(*given)
             else:
@@ -251,7 +260,8 @@ class Tracker:
         table = self._table
         log_odds = np.zeros((len(rows), len(table)))
         log_odds[:, : len(looks.log_odds)] = looks.log_odds[:, matched].T
-        allowed = self._classes.compatible(table.class_ids[rows], table.class_ids)
+        groups = self._classes.of(table.class_ids)
+        allowed = groups[rows, None] == groups
         waiting, moved = settle_identities(table, rows, log_odds, allowed, stamp, self._fusion)
         self._confirm(rows[ready & ~waiting])
         if not moved:  # an exchange leaves this frame's comparison in the wrong rows
@@ -265,8 +275,9 @@ class Tracker:
 
     def _confirm(self, rows: Array) -> None:
         new = rows[~self._table.confirmed[rows]]
-        self._table.ids[new] = list(itertools.islice(self._id_source, len(new)))
-        self._table.confirmed[new] = True
+        if len(new):
+            self._table.ids[new] = list(itertools.islice(self._id_source, len(new)))
+            self._table.confirmed[new] = True
 
 
 def _latest(chosen: Array, unseen_for: Array, most: int) -> Array:

@@ -44,9 +44,13 @@ class Detections:
         return len(self.boxes)
 
     def __getitem__(self, rows: Array) -> "Detections":
-        embeddings = None if self.embeddings is None else self.embeddings[rows]
-        columns = (self.boxes[rows], self.scores[rows], self.class_ids[rows], embeddings)
-        return Detections(*columns, self.image_size)
+        part = object.__new__(Detections)  # already checked
+        part.boxes, part.scores = self.boxes[rows], self.scores[rows]
+        part.class_ids, part.image_size = self.class_ids[rows], self.image_size
+        part.embeddings = (
+            None if self.embeddings is None or not len(part) else self.embeddings[rows]
+        )
+        return part
 
     def _per_box(self, name: str, values: Array, dimensions: int) -> Array:
         if values.ndim != dimensions or len(values) != len(self):
