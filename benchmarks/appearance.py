@@ -11,7 +11,7 @@ from common import print_heading, print_row
 from hat_tracker_ros.config_file import load_config
 from hat_tracker_ros.offline.evaluation import COMBINED
 from peer_appearance import PEERS
-from recorded import EMBEDDERS, STRIDES, jobs, run_theirs, score_ours, scores
+from recorded import EMBEDDERS, STRIDES, jobs, run_peer_on, score_ours, scores
 
 LOOKS = [(embedder, grey) for embedder in EMBEDDERS for grey in (False, True)]
 KINDS = {"no appearance": {"appearance_weight": 0}, "raw cosine": {"hat_alpha": 0}, "HAT": {}}
@@ -67,7 +67,7 @@ def main(pool: ProcessPoolExecutor) -> None:
         cells = []
         for embedder in EMBEDDERS:
             given = [jobs(embedder, False, stride) for stride in STRIDES]
-            figures = (scores(each, run_theirs(name, each))[COMBINED]["HOTA"] for each in given)
+            figures = (scores(each, run_peer_on(name, each))[COMBINED]["HOTA"] for each in given)
             cells.append(" / ".join(f"{figure:.1f}" for figure in figures))
         print_row(name, *cells)
 

@@ -1,10 +1,8 @@
 """The peers' trackers with ReID, given recorded embeddings and camera motion; with HAT or without.
 
-recorded.py runs this in the peers' own environment: peer_appearance.py NAME FILE. The file holds
-the jobs, and is replaced by the results.
+runs.py runs this in the peers' own environment.
 """
 
-import pickle
 import sys
 from pathlib import Path
 
@@ -12,7 +10,7 @@ import numpy as np
 
 sys.path += [str(Path(__file__).parent), str(Path(__file__).parents[1] / "src")]
 from hat_tracker_ros.tracking import HistoryAwareTransform
-from peer_trackers import make_boxmot, make_tracktrack, run_job
+from peer_trackers import make_boxmot, make_tracktrack, serve
 
 
 class Replay:
@@ -69,6 +67,18 @@ def boxmot(name, job, with_hat=False):
     return update
 
 
+def occluboost(_job):
+    """As at its defaults, it measures the camera's motion itself."""
+    tracker, replay = make_boxmot("occluboost", use_embeddings=True), Replay()
+    tracker._reid_model = replay
+
+    def update(table, _stamp, embeddings, image):
+        replay.show(table, embeddings, None)
+        return tracker.update(table, image)[:, :5]
+
+    return update
+
+
 def put_hat_in(name, tracker, replay, hat):
     """Replace the cosines of the peer's first association round by HAT's similarity."""
     module = sys.modules[type(tracker).__module__]
@@ -98,6 +108,4 @@ PEERS = {
 }
 
 if __name__ == "__main__":
-    name, path = sys.argv[1], Path(sys.argv[2])
-    results = [run_job(PEERS[name], job)[0] for job in pickle.loads(path.read_bytes())]
-    path.write_bytes(pickle.dumps(results))
+    serve(PEERS | {"boxmot OccluBoost": occluboost})

@@ -1,14 +1,15 @@
 """The peers' trackers at their defaults, on boxes alone.
 
-boxes_only.py runs this in the peers' own environment: peer_trackers.py NAME JOBS.json OUT.json.
+runs.py runs this in the peers' own environment.
 Where frames are skipped, the peers that can take timestamps and the mean rate are given them.
 """
 
-import json
+import pickle
 import sys
 import time
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 
@@ -68,7 +69,7 @@ PEERS = {
 def run_job(make_update, job):
     """Return rows of frame, x1, y1, x2, y2, ID, and each frame's seconds."""
     update, rows, seconds = make_update(job), [], []
-    for number, stamp, detections, *rest in job["frames"]:
+    for number, stamp, detections, *rest in _frames(job):
         table = np.array(detections, np.float32).reshape(-1, 6)
         started = time.perf_counter()
         tracks = update(table, stamp, *rest)
@@ -77,7 +78,21 @@ def run_job(make_update, job):
     return rows, seconds
 
 
+def _frames(job):
+    """In a job with a video, each image takes the place of the recorded camera motion."""
+    if "video" not in job:
+        return job["frames"]
+    # With one thread, no decoding goes on while the tracker is timed.
+    video = cv2.VideoCapture(job["video"], cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
+    return ((*frame[:-1], video.read()[1]) for frame in job["frames"])
+
+
+def serve(peers):
+    """The command line is NAME FILE. The file holds the jobs, and is replaced by the results."""
+    make_update, path = peers[sys.argv[1]], Path(sys.argv[2])
+    results = [run_job(make_update, job) for job in pickle.loads(path.read_bytes())]
+    path.write_bytes(pickle.dumps(results))
+
+
 if __name__ == "__main__":
-    name, jobs, out = sys.argv[1:]
-    results = [run_job(PEERS[name], job) for job in json.loads(Path(jobs).read_text())]
-    Path(out).write_text(json.dumps(results))
+    serve(PEERS)

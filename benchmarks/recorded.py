@@ -1,26 +1,23 @@
 """The five videos with their embeddings and camera motion worked out once, to replay at will.
 
-A job is a dict, so that the peers' environment can read it. Each of its frames is
-(number, stamp, detections, embeddings, camera motion). The cache is build/recorded.
+runs.py describes a job. The cache is build/recorded.
 """
 
 import pickle
-import sys
-import tempfile
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import cv2
-import numpy as np
 
-from common import OSNET, five_videos, rows_of, run_peer
+from common import OSNET, five_videos, rows_of
 from hat_tracker_ros.config import EmbedderConfig, InferenceConfig
 from hat_tracker_ros.offline.evaluation import evaluate
 from hat_tracker_ros.offline.sources import Selection, open_sequence
-from hat_tracker_ros.tracking import Detections, Tracker, TrackerConfig
+from hat_tracker_ros.tracking import TrackerConfig
 from hat_tracker_ros.vision.camera_motion import CameraMotion
 from hat_tracker_ros.vision.embedder import Embedder
 from peer_trackers import run_job
+from runs import ours, run_theirs, table_of
 
 FOLDER = Path(__file__).parents[1] / "build" / "recorded"
 EMBEDDERS = {"default": EmbedderConfig(), "OSNet": EmbedderConfig(model=str(OSNET))}
@@ -50,7 +47,7 @@ def _record(video, embedder: Embedder, grey: bool) -> dict[int, dict]:
         if grey:
             image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
         embeddings = embedder.embed(image, found.boxes * (found.scores >= LEAST_EMBEDDED)[:, None])
-        table = np.column_stack([found.boxes, found.scores, found.class_ids])
+        table = table_of(found)
         strong = found.boxes[found.scores >= TrackerConfig().high_score]
         for stride in STRIDES:
             if (frame.number - 1) % stride == 0:
@@ -61,24 +58,12 @@ def _record(video, embedder: Embedder, grey: bool) -> dict[int, dict]:
 
 
 def run_ours(job: dict, fusion=None, **settings) -> list:
-    """Give the tracker what the pipeline would; return rows of frame, box and ID."""
-    config = TrackerConfig(**settings)
-    tracker = Tracker(config, fusion=fusion)
-
-    def update(table, stamp, embeddings, motion):
-        embeddings = embeddings * (table[:, 4:5] >= config.high_score)
-        found = Detections(table[:, :4], table[:, 4], None, embeddings, job["image_size"])
-        tracks = tracker.update(found, stamp, motion if config.camera_motion else None)
-        return np.column_stack([tracks.boxes, tracks.ids])
-
-    return run_job(lambda _: update, job)[0]
+    """Return rows of frame, box and ID."""
+    return run_job(partial(ours, config=TrackerConfig(**settings), fusion=fusion), job)[0]
 
 
-def run_theirs(name: str, given: list[dict]) -> list[list]:
-    with tempfile.NamedTemporaryFile() as file:
-        Path(file.name).write_bytes(pickle.dumps(given))
-        run_peer(sys.argv[1], "peer_appearance.py", name, file.name)
-        return pickle.loads(Path(file.name).read_bytes())
+def run_peer_on(name: str, given: list[dict]) -> list[list]:
+    return [rows for rows, _ in run_theirs("peer_appearance.py", name, given)]
 
 
 def scores(given: list[dict], results: list[list]) -> dict[str, dict[str, float]]:

@@ -11,7 +11,7 @@ import numpy as np
 from common import print_heading, print_row, rows_of
 from hat_tracker_ros.tracking.assignment import assign
 from hat_tracker_ros.tracking.boxes import iou
-from recorded import blacked_out, jobs, labels, run_ours, run_theirs
+from recorded import blacked_out, jobs, labels, run_ours, run_peer_on
 
 BEFORE, AFTER = 8.0, 2.0  # seconds that are tracked around each gap
 GAPS = (2, 5, 10)
@@ -85,7 +85,7 @@ def main() -> None:
         ("**defaults**", "default", ours),
         ("OSNet", "OSNet", ours),
         *(
-            (f"{name}, OSNet", "OSNet", lambda given, name=name: run_theirs(name, given))
+            (f"{name}, OSNet", "OSNet", lambda given, name=name: run_peer_on(name, given))
             for name in ("TrackTrack", "TrackTrack, 30 s buffer")
             if len(sys.argv) > 1
         ),
