@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -6,6 +7,7 @@ import time
 import cv2
 import numpy as np
 import pytest
+from rosbags.highlevel import AnyReader
 
 from hat_tracker_ros.offline.motchallenge import format_rows, read_rows
 from hat_tracker_ros.offline.video import Video
@@ -78,7 +80,7 @@ def test_a_folder_of_sequences_gives_a_file_each(sequence, tmp_path):
         (["walk", "--set", "tracker.birth_score=9"], "tracker.birth_score must be"),
         (["walk", "--config", "absent.yaml"], "absent.yaml"),
         (["walk", "--stride", "0"], "--stride must be at least 1"),
-        (["walk", "--out", "r.avi"], "must end in .txt or .mp4"),
+        (["walk", "--out", "r.avi"], "must end in .txt, .mp4, .mcap or .db3"),
         (["walk", *BOXES_ONLY, "--out", "r.mp4"], "needs images"),
         (["walk", *BOXES_ONLY, "--out", "walk/det/det.txt"], "would overwrite the input"),
     ],
@@ -102,13 +104,37 @@ def test_a_failure_midway_keeps_the_earlier_result(sequence, tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"data", "r.txt"}
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-@pytest.mark.usefixtures("default_pipeline")
-def test_an_interrupt_leaves_no_partial_file(stop, footage, tmp_path):
-    with subprocess.Popen([*COMMAND, footage, "--out", tmp_path / "r.txt"]) as process:
-        while process.poll() is None and not list(tmp_path.glob("*/r.txt")):
+def interrupt(stop, arguments, has_begun):
+    """Signal the whole group, as a terminal does, once some frames have been written."""
+    with subprocess.Popen([*COMMAND, *arguments], start_new_session=True) as process:
+        while process.poll() is None and not has_begun():
             time.sleep(0.05)
-        time.sleep(0.3)
-        process.send_signal(stop)
+        os.killpg(process.pid, stop)
     assert process.returncode == 130
-    assert not list(tmp_path.iterdir())
+
+
+def test_an_interrupt_leaves_valid_files_and_replaces_none(footage, yolox, tmp_path):
+    (tmp_path / "r.txt").write_text("earlier")
+    outs = [f"--out={tmp_path}/r.{kind}" for kind in ("txt", "mp4", "mcap", "db3")]
+    settings = ["--set", f"detector.model={yolox}", "--set", "embedder.model=none"]
+    interrupt(signal.SIGINT, [footage, *outs, *settings], lambda: list(tmp_path.glob(".*/*/r.mp4")))
+    assert {one.name for one in tmp_path.iterdir()} == {
+        *("r.txt", "r.partial.txt", "r.mp4", "r.mcap", "r.db3")
+    }
+    assert (tmp_path / "r.txt").read_text() == "earlier"
+    length = Video(tmp_path / "r.mp4").length
+    assert length == read_rows(tmp_path / "r.partial.txt").frames.max() < 795
+    for bag in (tmp_path / "r.mcap", tmp_path / "r.db3"):
+        with AnyReader([bag]) as reader:
+            assert reader.topics["/hat_tracker/tracks"].msgcount == length
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_stops_parallel_jobs_and_begins_no_more(stop, sequence, tmp_path):
+    (sequence / "seqinfo.ini").write_text("[Sequence]\nframeRate=10\nseqLength=9000000\n")
+    for name in ("a", "b"):
+        (sequence.parent / name).symlink_to(sequence)
+    out = tmp_path / "results"
+    arguments = [sequence.parent, *BOXES_ONLY, "--jobs=2", "--out", out]
+    interrupt(stop, arguments, lambda: len(list(out.glob(".*/*.txt"))) == 2)
+    assert [path.suffix for path in out.iterdir()] == [".txt", ".txt"]

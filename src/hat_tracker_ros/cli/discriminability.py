@@ -9,8 +9,9 @@ from hat_tracker_ros.cli.table import print_scores
 from hat_tracker_ros.config_file import load_config
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.offline.discriminability import delta_1000, margins
+from hat_tracker_ros.offline.frames import Selection
 from hat_tracker_ros.offline.motchallenge import Sequence, find_sequences
-from hat_tracker_ros.offline.sources import Selection, open_sequence
+from hat_tracker_ros.offline.sources import open_sequence
 from hat_tracker_ros.tracking.boxes import Array
 from hat_tracker_ros.vision.embedder import Embedder
 

@@ -1,81 +1,108 @@
 """`hat-tracker eval`."""
 
-import contextlib
 import sys
 from argparse import Namespace
 from pathlib import Path
 
-import numpy as np
-
 from hat_tracker_ros.cli.table import print_scores
 from hat_tracker_ros.errors import InputError, require_extra
-from hat_tracker_ros.offline.motchallenge import Rows, find_sequences, read_rows
-from hat_tracker_ros.offline.sources import Selection
+from hat_tracker_ros.files import atomic_path
+from hat_tracker_ros.offline.alignment import Aligned, align
+from hat_tracker_ros.offline.annotations import Annotations
+from hat_tracker_ros.offline.collecting import find_results, read_results, read_truths
+from hat_tracker_ros.offline.description import describe
+from hat_tracker_ros.offline.evaluation import evaluate
+from hat_tracker_ros.offline.frames import Selection
+from hat_tracker_ros.offline.outputs import protect
+from hat_tracker_ros.offline.recordings import find_recordings, recording_name
+
+Runs = dict[str, dict[str, Aligned]]  # by the run's name and the sequence's
 
 
 def run(arguments: Namespace) -> None:
-    selection = Selection(arguments.stride, arguments.second_half)
-    labelled = _read_labels(arguments.ground_truth)
-    runs = {}
-    for name, (labels, length) in labelled.items():
-        path = _results_path(arguments.results, name, len(labelled))
-        if path.exists() or not arguments.results.is_dir():
-            results = _checked(read_rows(path), path)
-            length = length or int(max(labels.frames.max(), results.frames.max(initial=0)))
-            runs[name] = (results, labels, _frames(results, path, length, selection))
-    if not runs:
-        raise InputError(f"{arguments.results} has no results, such as {next(iter(labelled))}.txt")
-    if absent := [name for name in labelled if name not in runs]:
-        print(f"not scored, for want of results: {', '.join(absent)}", file=sys.stderr)
+    if arguments.report:
+        if arguments.report.suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"--report must end in .html, got {arguments.report}")
+        require_extra("eval", "--report", "jinja2")
+    selection = Selection(
+        arguments.stride,
+        arguments.second_half,
+        frame_rate=arguments.fps,
+        image_topic=arguments.topic,
+    )
+    truths = {}
+    if arguments.ground_truth:
+        truths = read_truths(arguments.ground_truth, arguments.truth_topic, arguments.fps)
+    sources = _sources(arguments.source, list(truths))
+    runs = _read_runs(arguments, truths, sources, selection)
+    read = [*truths.values(), *(one.results for of in runs.values() for one in of.values())]
 
-    require_extra("eval", "scoring", "trackeval")
-    with contextlib.redirect_stdout(sys.stderr):  # trackeval may print when imported
-        from hat_tracker_ros.offline.evaluation import evaluate
-    print_scores(evaluate(runs), arguments.json)
+    scores = {label: _score(of) for label, of in runs.items()} if truths else {}
+    table = scores or {
+        label: {n: describe(one) for n, one in of.items()} for label, of in runs.items()
+    }
+    names = dict.fromkeys(name for of in table.values() for name in of)
+    rows = {
+        f"{name}: {label}" if len(runs) > 1 else name: of[name]
+        for name in names
+        for label, of in table.items()
+        if name in of
+    }
+    print_scores(rows, arguments.json)
+    if arguments.report:
+        from hat_tracker_ros.offline.report.page import render
 
-
-def _read_labels(path: Path) -> dict[str, tuple[Rows, int | None]]:
-    """Each sequence's labels, and its length where that is known."""
-    owner = path.resolve().parent.parent
-    if path.is_dir():
-        found = [(s.name, s.labels_path, s.length) for s in find_sequences(path)]
-    elif path.resolve().parent.name == "gt" and (owner / "seqinfo.ini").is_file():
-        found = [(s.name, path, s.length) for s in find_sequences(owner)]
-    else:
-        found = [(path.stem, path, 0)]
-    labelled = {}
-    for name, file, length in found:
-        labels = read_rows(file)
-        if not len(_checked(labels.scored_labels(), file)):
-            raise InputError(f"{file} has no labels to score (class 1, with a non-zero 7th column)")
-        labelled[name] = (labels, length or None)
-    return labelled
-
-
-def _results_path(results: Path, name: str, sequence_count: int) -> Path:
-    if results.is_dir():
-        return results / f"{name}.txt"
-    if sequence_count > 1:
-        raise InputError(f"{results} must be a folder, to be scored on {sequence_count} sequences")
-    return results
+        protect([one.path for one in read], arguments.report, "--report")
+        recordings = {
+            name: sources.get(name) or (one.truth and one.truth.recording) or one.results.recording
+            for of in runs.values()
+            for name, one in of.items()
+        }
+        with atomic_path(arguments.report) as partial:
+            partial.write_text(render(runs, scores, recordings, selection), "utf-8", "replace")
+    if damage := dict.fromkeys(one.damage for one in read if one.damage):
+        raise InputError(f"{'; '.join(damage)}. The figures cover what could be read")
 
 
-def _checked(rows: Rows, path: Path) -> Rows:
-    if len(broken := rows.frames[~np.isfinite(rows.boxes).all(axis=1)]):
-        raise InputError(f"{path}: a box in frame {broken[0]} is not finite")
-    pairs, counts = np.unique(np.column_stack([rows.frames, rows.ids]), axis=0, return_counts=True)
-    if len(doubled := pairs[counts > 1]):
-        raise InputError(f"{path}: frame {doubled[0, 0]} has ID {doubled[0, 1]} more than once")
-    return rows
+def _sources(path: Path | None, names: list[str]) -> dict[str, Path]:
+    if path and not path.exists():
+        raise InputError(f"--source {path} does not exist")
+    found = find_recordings(path) if path else []
+    if len(found) == len(names) == 1:
+        return {names[0]: found[0]}
+    return {recording_name(one): one for one in found}
 
 
-def _frames(results: Rows, path: Path, length: int, selection: Selection) -> range:
-    frames = selection.frame_numbers(length)
-    if results.frames.max(initial=0) > length:
-        raise InputError(f"{path} has frame {results.frames.max()}, past the sequence's {length}")
-    if not frames:
-        raise InputError(f"{path}: the second half of {length} frames is empty")
-    spacing = np.gcd.reduce(results.frames - frames[0])
-    if len(np.unique(results.frames)) > 10 and spacing > selection.stride:
-        print(f"{path} has only every {spacing}th frame: add --stride {spacing}?", file=sys.stderr)
-    return frames
+def _read_runs(
+    arguments: Namespace,
+    truths: dict[str, Annotations],
+    sources: dict[str, Path],
+    selection: Selection,
+) -> Runs:
+    paths = list(dict.fromkeys([arguments.results, *arguments.compare]))
+    are_distinct = len({path.name for path in paths}) == len(paths)
+    labels = [path.name if are_distinct and path.name else str(path) for path in paths]
+    found = [find_results(path, list(truths) or None) for path in paths]
+    if truths:
+        # Combined scores compare only over the same sequences.
+        shared = [name for name in truths if all(name in files for files in found)]
+        if not shared:
+            raise InputError(f"{' and '.join(labels)} have no sequence in common")
+        if absent := [name for name in truths if name not in shared]:
+            print(f"not scored, for want of results: {', '.join(absent)}", file=sys.stderr)
+        found = [{name: files[name] for name in shared} for files in found]
+    runs: Runs = {label: {} for label in labels}
+    for label, files in zip(labels, found, strict=True):
+        for name, path in files.items():
+            results = read_results(path, arguments.results_topic, arguments.fps)
+            runs[label][name] = one = align(results, truths.get(name), selection, sources.get(name))
+            for note in one.notes:
+                print(results, note, file=sys.stderr)
+    return runs
+
+
+def _score(sequences: dict[str, Aligned]) -> dict[str, dict[str, float]]:
+    scored = {
+        n: (one.rows, one.truth.rows, one.frames) for n, one in sequences.items() if one.truth
+    }
+    return evaluate(scored)

@@ -1,48 +1,87 @@
 """`hat-tracker track`."""
 
-import time
+import sys
 from argparse import Namespace
-from contextlib import ExitStack
-from pathlib import Path
 
 from tqdm import tqdm
 
+from hat_tracker_ros.cli.interrupts import polite_stop
 from hat_tracker_ros.config_file import load_config
 from hat_tracker_ros.errors import InputError
-from hat_tracker_ros.offline.sources import Selection, Source, open_sources
-from hat_tracker_ros.offline.writers import open_writer, output_paths
-from hat_tracker_ros.pipeline import Pipeline
+from hat_tracker_ros.offline.frames import Selection
+from hat_tracker_ros.offline.jobs import Job, in_parallel, in_turn
+from hat_tracker_ros.offline.outputs import BAG_SUFFIXES, output_paths
+from hat_tracker_ros.offline.recordings import find_recordings
+from hat_tracker_ros.offline.run import Plan, Summary
+from hat_tracker_ros.offline.sources import open_source
 
 
 def run(arguments: Namespace) -> None:
-    if arguments.no_images and not arguments.detections:
+    plan = _plan(arguments)
+    recordings = find_recordings(arguments.source)
+    sources = [open_source(path, plan.selection, plan.config) for path in recordings]
+    outputs = output_paths(arguments.out, sources, plan.selection.images)
+    jobs = [Job(*job) for job in zip(recordings, sources, outputs, strict=True)]
+    models = plan.load_models()  # also before parallel jobs, so that an export is made once
+    total, damage = sum(source.length for source in sources), list[str]()
+    with tqdm(total=total, unit="frame", leave=False, disable=None) as bar, polite_stop() as stop:
+
+        def goes_on(frames: int) -> bool:
+            bar.update(frames)
+            return not stop.is_set()
+
+        if (count := min(arguments.jobs, len(jobs))) > 1:
+            del models
+            summaries = in_parallel(plan, count, jobs, goes_on)
+        else:
+            summaries = in_turn(plan, models, jobs, goes_on)
+        for summary in summaries:
+            _tell(summary)
+            damage += filter(None, [summary.remarks.damage])
+    if stop.is_set():
+        raise KeyboardInterrupt("the files named above are valid, and end where it stopped")
+    if damage:
+        raise InputError(f"{'; '.join(damage)}. The results cover what could be read")
+
+
+def _plan(arguments: Namespace) -> Plan:
+    detections = arguments.detections or bool(arguments.detections_topic)
+    if arguments.no_images and not detections:
         raise InputError("--no-images needs --detections")
-    config = load_config(arguments.config, arguments.set)
+    if arguments.jobs < 1:
+        raise InputError(f"--jobs must be at least 1, got {arguments.jobs}")
+    writes_bag = any(out.suffix.lower() in BAG_SUFFIXES for out in arguments.out)
+    for option, is_given in (
+        ("--overlay", arguments.overlay),
+        ("--depth-topic", arguments.depth_topic),
+    ):
+        if is_given and not writes_bag:
+            raise InputError(f"{option} needs an --out that ends in .mcap or .db3")
+    if arguments.overlay and arguments.no_images:
+        raise InputError("--overlay needs images; leave out --no-images")
+    if arguments.camera_info_topic and not arguments.depth_topic:
+        raise InputError("--camera-info-topic needs --depth-topic")
     selection = Selection(
-        arguments.stride, arguments.second_half, arguments.detections, not arguments.no_images
+        arguments.stride,
+        arguments.second_half,
+        detections,
+        not arguments.no_images,
+        arguments.fps,
+        arguments.topic,
+        arguments.detections_topic,
+        arguments.depth_topic,
+        arguments.camera_info_topic,
     )
-    sources = open_sources(arguments.source, selection)
-    outputs = output_paths(arguments.out, sources, selection.images)
-    pipeline = Pipeline(config, detect=not selection.detections, embed=selection.images)
-    for source, paths in zip(sources, outputs, strict=True):
-        _track(pipeline, source, paths)
-        pipeline.start_over()
+    config = load_config(arguments.config, arguments.set)
+    return Plan(config, selection, arguments.cache, arguments.overlay)
 
 
-def _track(pipeline: Pipeline, source: Source, paths: list[Path]) -> None:
-    started, frame_count, track_count = time.perf_counter(), 0, 0
-    with ExitStack() as stack:
-        writers = [stack.enter_context(open_writer(path, source.frame_rate)) for path in paths]
-        progress = tqdm(source.frames, source.name, source.length, leave=False, disable=None)
-        for frame in stack.enter_context(progress):
-            tracks = pipeline.process(frame.image, frame.stamp, frame.detections)
-            names = [pipeline.class_names[class_id] for class_id in tracks.class_ids]
-            for write in writers:
-                write(frame, tracks, names)
-            frame_count += 1
-            track_count = tracks.ids.max(initial=track_count)  # IDs count up from 1
-    rate = frame_count / (time.perf_counter() - started)
-    print(
-        f"{source.name}: {track_count} tracks in {frame_count} frames, {rate:.1f} frames/s "
-        f"-> {', '.join(map(str, paths))}"
+def _tell(summary: Summary) -> None:
+    reused = f" with saved {summary.reused}" if summary.reused else ""
+    tqdm.write(
+        f"{summary.name}: {summary.tracks} tracks in {summary.frames} frames, "
+        f"{summary.frames / summary.seconds:.1f} frames/s{reused} "
+        f"-> {', '.join(map(str, summary.paths))}"
     )
+    for line in summary.remarks.lines():
+        tqdm.write(f"{summary.name}: {line}", sys.stderr)

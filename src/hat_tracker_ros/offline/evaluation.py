@@ -1,11 +1,13 @@
 """Scoring results against labels, with the metrics of the `trackeval` package."""
 
+import contextlib
+import sys
 from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
-from trackeval.metrics import CLEAR, HOTA, Identity
 
+from hat_tracker_ros.errors import require_extra
 from hat_tracker_ros.offline.motchallenge import DISTRACTOR_CLASSES, Rows
 from hat_tracker_ros.tracking.assignment import assign
 from hat_tracker_ros.tracking.boxes import iou
@@ -15,6 +17,10 @@ COMBINED = "COMBINED"
 
 def evaluate(runs: Mapping[str, tuple[Rows, Rows, Collection[int]]]) -> dict[str, dict[str, float]]:
     """Score each name's (results, labels, frame numbers), and all of them as `COMBINED`."""
+    require_extra("eval", "scoring", "trackeval")
+    with contextlib.redirect_stdout(sys.stderr):  # trackeval may print when imported
+        from trackeval.metrics import CLEAR, HOTA, Identity
+
     quiet = {"PRINT_CONFIG": False}
     scores: dict[str, dict[str, Any]] = {name: {} for name in (*runs, COMBINED)}
     prepared = {name: _prepare(*run) for name, run in runs.items()}
@@ -38,12 +44,17 @@ def without_distractors(results: Rows, labels: Rows) -> Rows:
     return results[np.setdiff1d(np.arange(len(results)), ignored)]
 
 
-def _prepare(results: Rows, labels: Rows, frames: Collection[int]) -> dict[str, Any]:
+def scored_frames(results: Rows, labels: Rows, frames: Collection[int]) -> dict[str, list[Rows]]:
+    """Each frame's boxes that count, of the labels (`gt`) and of the results (`tracker`)."""
     labelled, tracked = labels.by_frame(), results.by_frame()
-    sides = {
+    return {
         "gt": [labelled[frame].scored_labels() for frame in frames],
         "tracker": [without_distractors(tracked[frame], labelled[frame]) for frame in frames],
     }
+
+
+def _prepare(results: Rows, labels: Rows, frames: Collection[int]) -> dict[str, Any]:
+    sides = scored_frames(results, labels, frames)
     overlaps = [iou(a.boxes, b.boxes) for a, b in zip(*sides.values(), strict=True)]
     data: dict[str, Any] = {"num_timesteps": len(frames), "similarity_scores": overlaps}
     for side, rows in sides.items():

@@ -2,7 +2,6 @@
 
 import configparser
 import math
-import os
 import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -10,14 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
-from hat_tracker_ros.errors import InputError, last_line
-from hat_tracker_ros.files import read_text
+from hat_tracker_ros.errors import InputError
+from hat_tracker_ros.files import in_any_case, plain_name, read_text
+from hat_tracker_ros.offline.images import image_files
+from hat_tracker_ros.offline.video import Video
 from hat_tracker_ros.tracking import Tracks
 from hat_tracker_ros.tracking.boxes import Array
 
 COLUMNS = "frame, id, left, top, width, height, score"
 # MOT17's person on a vehicle, static person, distractor and reflection: neither hit nor miss.
 DISTRACTOR_CLASSES = (2, 7, 8, 12)
+_INFO = "seqinfo.ini"
 _LEADING_HEADINGS = ("frame", "id", "left|x", "top|y", "w", "h")
 
 
@@ -136,39 +138,62 @@ class Sequence:
     image_folder: Path
 
     @classmethod
-    def open(cls, folder: Path) -> "Sequence":
-        path = folder / "seqinfo.ini"
+    def open(cls, folder: Path, frame_rate: float | None = None) -> "Sequence":
+        """`frame_rate` is used where seqinfo.ini is missing."""
+        path = in_any_case(folder, _INFO)
+        if not path.exists():
+            return cls(folder, math.nan, 0, in_any_case(folder, "img1"))._measured(frame_rate)
         parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=("#", ";"))
         try:
-            parser.read_string(read_text(path))
+            parser.read_string("\n".join(map(str.strip, read_text(path).splitlines())), path.name)
         except configparser.Error as error:
-            raise InputError(f"{path} is not an INI file: {last_line(error)}") from error
+            raise InputError(
+                f"{path} is not an INI file: {' '.join(str(error).split())}"
+            ) from error
         info = {key: value for name in parser.sections() for key, value in parser.items(name)}
 
         def positive(key: str) -> float:
-            text = info.get(key.lower(), "")
+            text = info.get(key.lower(), "").strip("\"'")
             if not re.fullmatch(r"\d+(\.\d*)?", text) or float(text) == 0:
                 raise InputError(f"{path}: {key} must be a number above 0, got {text!r}")
             return float(text)
 
-        images = folder / info.get("imdir", "img1")
+        images = in_any_case(folder, info.get("imdir", "img1").strip("\"'"))
         return cls(folder, positive("frameRate"), int(positive("seqLength")), images)
+
+    def _measured(self, frame_rate: float | None) -> "Sequence":
+        length = len(image_files(self.image_folder))
+        if self.video_path.exists():
+            video = Video(self.video_path)
+            frame_rate, length = frame_rate or video.frame_rate, length or video.length
+        if frame_rate is None:
+            raise InputError(
+                f"{self.folder} has no seqinfo.ini to tell its frame rate; "
+                "add one with frameRate and seqLength, or give --fps"
+            )
+        texts = (path for path in (self.labels_path, self.detections_path) if path.exists())
+        length = length or max((read_rows(p).frames.max(initial=0) for p in texts), default=0)
+        return replace(self, frame_rate=frame_rate, length=int(length))
 
     @property
     def name(self) -> str:
-        return Path(os.path.normpath(self.folder.absolute())).name
+        return plain_name(self.folder)
+
+    @property
+    def info_path(self) -> Path:
+        return in_any_case(self.folder, _INFO)
 
     @property
     def video_path(self) -> Path:
-        return self.folder / "video.mp4"
+        return in_any_case(self.folder, "video.mp4")
 
     @property
     def labels_path(self) -> Path:
-        return self.folder / "gt" / "gt.txt"
+        return in_any_case(self.folder, "gt", "gt.txt")
 
     @property
     def detections_path(self) -> Path:
-        return self.folder / "det" / "det.txt"
+        return in_any_case(self.folder, "det", "det.txt")
 
     def first_half(self) -> "Sequence":
         return replace(self, length=second_half_start(self.length) - 1)
@@ -188,9 +213,14 @@ def second_half_start(length: int) -> int:
     return length // 2 + 2
 
 
-def find_sequences(folder: Path) -> list[Sequence]:
+def is_sequence(folder: Path) -> bool:
+    marks = ([_INFO], ["img1"], ["gt", "gt.txt"], ["det", "det.txt"])
+    return folder.is_dir() and any(in_any_case(folder, *mark).exists() for mark in marks)
+
+
+def find_sequences(folder: Path, frame_rate: float | None = None) -> list[Sequence]:
     """The sequence that `folder` is, or those directly inside it, sorted by name."""
-    found = list(folder.glob("seqinfo.ini")) or sorted(folder.glob("*/seqinfo.ini"))
+    found = [folder] if is_sequence(folder) else sorted(filter(is_sequence, folder.glob("*")))
     if not found:
         raise InputError(f"{folder} is no MOTChallenge sequence: found no seqinfo.ini in it")
-    return [Sequence.open(path.parent) for path in found]
+    return [Sequence.open(path, frame_rate) for path in found]

@@ -1,69 +1,63 @@
-"""Recordings as streams of frames."""
+"""Opening a recording of any kind. No frame is read until it is asked for."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import logging
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
-import cv2
-
+from hat_tracker_ros.config import Config
 from hat_tracker_ros.errors import InputError
-from hat_tracker_ros.offline.motchallenge import Sequence, find_sequences, second_half_start
+from hat_tracker_ros.files import plain_name
+from hat_tracker_ros.offline.frames import Frame, Selection, Source
+from hat_tracker_ros.offline.images import image_files, read_image, stamps_in_names
+from hat_tracker_ros.offline.motchallenge import Sequence, is_sequence
+from hat_tracker_ros.offline.recordings import is_bag
 from hat_tracker_ros.offline.video import Video
 from hat_tracker_ros.tracking import Detections
 from hat_tracker_ros.tracking.boxes import Array
 
-_IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp")
+ASSUMED_FRAME_RATE = 30.0
+
+_log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Selection:
-    """Which frames of a recording to read, and what of them."""
+def open_source(path: Path, selection: Selection, config: Config | None = None) -> Source:
+    """Open a bag, a MOTChallenge sequence, a folder of images or a video."""
+    if is_bag(path) and not is_sequence(path):
+        from hat_tracker_ros.offline.bags.source import open_bag
 
-    stride: int = 1
-    second_half: bool = False
-    detections: bool = False
-    images: bool = True
-
-    def __post_init__(self) -> None:
-        if self.stride < 1:
-            raise InputError(f"--stride must be at least 1, got {self.stride}")
-
-    def frame_numbers(self, length: int) -> range:
-        return range(second_half_start(length) if self.second_half else 1, length + 1, self.stride)
-
-
-@dataclass(frozen=True)
-class Frame:
-    number: int  # the source's own, from 1
-    stamp: float
-    image: Array | None
-    detections: Detections | None = None
-
-
-@dataclass(frozen=True)
-class Source:
-    name: str
-    frame_rate: float  # of the selected frames
-    length: int
-    frames: Iterator[Frame]
-    inputs: list[Path]  # files that no output may replace
-
-
-def open_sources(path: Path, selection: Selection) -> list[Source]:
-    """Open a video, a MOTChallenge sequence or a folder of sequences."""
-    if path.is_dir():
-        return [open_sequence(sequence, selection) for sequence in find_sequences(path)]
-    video = Video(path)
+        return open_bag(path, selection, config or Config())
+    if selection.image_topic or selection.detections_topic or selection.depth_topic:
+        raise InputError(f"only a bag has topics, and {path} is none")
+    if is_sequence(path):
+        return open_sequence(Sequence.open(path, selection.frame_rate), selection)
     if selection.detections:
-        raise InputError(f"--detections needs a MOTChallenge sequence, and {path} is a video")
-    numbers = selection.frame_numbers(video.length)
+        raise InputError(f"--detections needs a MOTChallenge sequence or a bag; {path} is neither")
+    return _open_images(path, selection) if path.is_dir() else _open_video(path, selection)
+
+
+def _open_video(path: Path, selection: Selection) -> Source:
+    video = Video(path)
+    numbers = selection.chosen(video.length)
     frames = (Frame(*frame) for frame in video.frames(numbers))
-    return [Source(path.stem, video.frame_rate / selection.stride, len(numbers), frames, [path])]
+    return Source(path.stem, video.frame_rate / selection.stride, len(numbers), frames, [path])
+
+
+def _open_images(folder: Path, selection: Selection) -> Source:
+    files, rate = image_files(folder), selection.frame_rate or ASSUMED_FRAME_RATE
+    named = None if selection.frame_rate else stamps_in_names(files)
+    if not named and not selection.frame_rate:
+        _log.warning("%s is taken to have %g frames a second; if not, give --fps", folder, rate)
+    stamps = named or [index / rate for index in range(len(files))]
+    numbers = selection.chosen(len(files))
+    frames = (
+        Frame(number, stamps[number - 1], read_image(files[number - 1])) for number in numbers
+    )
+    return Source(plain_name(folder), rate / selection.stride, len(numbers), frames, files)
 
 
 def open_sequence(sequence: Sequence, selection: Selection) -> Source:
-    numbers = selection.frame_numbers(sequence.length)
-    images = _images(sequence, numbers) if selection.images else (None for _ in numbers)
+    numbers, files = selection.chosen(sequence.length), image_files(sequence.image_folder)
+    images = _images(sequence, files, numbers) if selection.images else (None for _ in numbers)
     rows = sequence.detections().by_frame() if selection.detections else None
 
     def frames() -> Iterator[Frame]:
@@ -71,21 +65,17 @@ def open_sequence(sequence: Sequence, selection: Selection) -> Source:
             found = None if rows is None else Detections(rows[number].boxes, rows[number].scores)
             yield Frame(number, sequence.stamp(number), image, found)
 
-    inputs = [sequence.video_path, sequence.detections_path, sequence.labels_path]
+    texts = [sequence.info_path, sequence.detections_path, sequence.labels_path]
     rate = sequence.frame_rate / selection.stride
-    return Source(sequence.name, rate, len(numbers), frames(), inputs)
+    return Source(
+        sequence.name, rate, len(numbers), frames(), [sequence.video_path, *texts, *files]
+    )
 
 
-def _images(sequence: Sequence, numbers: range) -> Iterator[Array]:
-    files = [
-        file
-        for file in sequence.image_folder.glob("[!.]*")
-        if file.suffix.lower() in _IMAGE_SUFFIXES
-    ]
+def _images(sequence: Sequence, files: list[Path], numbers: Collection[int]) -> Iterator[Array]:
     if files:
-        files.sort(key=lambda file: (len(file.stem), file.stem))  # 9 before 10, padded or not
         _check_length(sequence.image_folder, len(files), sequence)
-        return (_read_image(files[number - 1]) for number in numbers)
+        return (read_image(files[number - 1]) for number in numbers)
     if not sequence.video_path.exists():
         raise InputError(
             f"{sequence.folder} has no images in {sequence.image_folder.name}/ and no video.mp4; "
@@ -99,10 +89,3 @@ def _images(sequence: Sequence, numbers: range) -> Iterator[Array]:
 def _check_length(path: Path, count: int, sequence: Sequence) -> None:
     if count < sequence.length:
         raise InputError(f"{path} has {count} frames, but seqLength is {sequence.length}")
-
-
-def _read_image(path: Path) -> Array:
-    image = cv2.imread(str(path))
-    if image is None:
-        raise InputError(f"cannot read {path} as an image")
-    return image

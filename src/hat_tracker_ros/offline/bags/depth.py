@@ -1,0 +1,78 @@
+"""Tracks in metres, from a second pass over the bag that keeps pace with the frames."""
+
+import math
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+
+from hat_tracker_ros.config import DepthConfig
+from hat_tracker_ros.errors import FrameError, InputError
+from hat_tracker_ros.messages.locator import PATIENCE, DepthTopics, Located, Locator, TrackedFrame
+from hat_tracker_ros.offline.background import read_ahead
+from hat_tracker_ros.offline.bags import topics, transforms
+from hat_tracker_ros.offline.bags.decoding import decode
+from hat_tracker_ros.offline.bags.definitions import make_header
+from hat_tracker_ros.offline.bags.reader import Bag
+from hat_tracker_ros.offline.bags.records import Record
+from hat_tracker_ros.offline.frames import Frame, Locate, Remarks, Selection
+from hat_tracker_ros.tracking import TrackStates
+
+
+class DepthReading:
+    def __init__(
+        self, bag: Bag, image: str, selection: Selection, config: DepthConfig, remarks: Remarks
+    ) -> None:
+        """`image` is the image topic, or empty with detections alone."""
+        depth = topics.depth_topic(bag, selection.depth_topic).name
+        info = topics.camera_info_topic(bag, selection.camera_info_topic, image or depth).name
+        self._bag, self._remarks, self._topics = bag, remarks, DepthTopics(image, depth, info)
+        self._names, self._transforms = {depth, info}, transforms.Transforms(config.target_frame)
+        if config.target_frame:
+            if not any(topic.count for topic in bag.topics if topic.name in transforms.TOPICS):
+                raise InputError(f"depth.target_frame needs /tf or /tf_static; {bag.path} has none")
+            self._names.update(transforms.TOPICS)
+        self._locator = Locator(config, self._topics, self._transforms.lookup)
+        self._is_calibrated = False
+
+    @contextmanager
+    def open(self) -> Iterator[Locate]:
+        with closing(read_ahead(self._bag.records(self._names))) as self._records:
+            self._next = next(self._records, None)
+            yield self._locate
+
+    def _locate(self, frame: Frame, states: TrackStates) -> Located:
+        """Reads on only as far as the node would wait."""
+        stamp, frame_id, recorded = frame.in_a_bag()
+        size = None if frame.image is None else (frame.image.shape[1], frame.image.shape[0])
+        self._locator.add_frame(
+            TrackedFrame(make_header(stamp, frame_id), frame.stamp, states, size), 0
+        )
+        while self._take_until(recorded):
+            pass
+        while not (ready := list(self._locator.release(0)) if self._is_calibrated else []):
+            if not self._take_until(recorded + PATIENCE * 1e9):
+                ready = list(self._locator.release(math.inf))
+                break
+        if ready[0].measured is None or self._locator.problem:
+            problem = self._locator.problem or "its depth or transform is missing"
+            advice = problem.replace("camera_info:=TOPIC", "--camera-info-topic")
+            self._remarks.add("without depth", f"frame {frame.number}: {advice}")
+        return ready[0]
+
+    def _take_until(self, time: float) -> bool:
+        """Take the next record, if it was recorded by then."""
+        if self._next is None or self._next.time > time:
+            return False
+        with suppress(FrameError):  # its frame is then counted as one without depth
+            self._take(self._next)
+        self._next = next(self._records, None)
+        return True
+
+    def _take(self, record: Record) -> None:
+        name, message = record.topic.name, decode(record)
+        if name == self._topics.depth:
+            self._locator.add_depth(message)
+        elif name == self._topics.camera_info:
+            self._locator.add_camera_info(message)
+            self._is_calibrated = True
+        else:
+            self._transforms.add(name, message)

@@ -1,0 +1,131 @@
+"""A recording as a stream of frames."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from hat_tracker_ros.errors import InputError
+from hat_tracker_ros.messages.locator import Located
+from hat_tracker_ros.offline.motchallenge import second_half_start
+from hat_tracker_ros.tracking import Detections, ScoreScale, Tracks, TrackStates
+from hat_tracker_ros.tracking.boxes import Array
+from hat_tracker_ros.vision.drawing import Overlay
+
+# Added to the time of a video or sequence in a bag, since to ROS a stamp of 0 means none.
+FIRST_STAMP = 10**9  # nanoseconds
+_DATES_FROM = 1e9  # seconds
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which frames of a recording to read, and what of them."""
+
+    stride: int = 1
+    second_half: bool = False
+    detections: bool = False
+    images: bool = True
+    frame_rate: float | None = None  # for recordings that do not tell theirs
+    image_topic: str | None = None
+    detections_topic: str | None = None
+    depth_topic: str | None = None
+    camera_info_topic: str | None = None
+    only: frozenset[int] | None = None  # frame numbers, in place of `stride` and `second_half`
+
+    def __post_init__(self) -> None:
+        if self.stride < 1:
+            raise InputError(f"--stride must be at least 1, got {self.stride}")
+        if self.frame_rate is not None and not 0.01 <= self.frame_rate <= 10_000:
+            raise InputError(f"--fps must be from 0.01 to 10,000, got {self.frame_rate}")
+
+    def frame_numbers(self, length: int) -> range:
+        return range(second_half_start(length) if self.second_half else 1, length + 1, self.stride)
+
+    def chosen(self, length: int) -> Collection[int]:
+        if self.only is None:
+            return self.frame_numbers(length)
+        return sorted(number for number in self.only if number <= length)
+
+    def takes(self, number: int, length: int) -> bool:
+        """Like `chosen`, for a recording that may be longer than it says."""
+        if self.only is not None:
+            return number in self.only
+        first = self.frame_numbers(length).start
+        return number >= first and (number - first) % self.stride == 0
+
+
+class Origin(NamedTuple):
+    """A frame's place in a bag. Times are nanoseconds."""
+
+    stamp: int
+    frame_id: str
+    recorded: int
+
+
+@dataclass(frozen=True)
+class Frame:
+    number: int  # the source's own, from 1
+    stamp: float  # the tracker's time, in seconds
+    image: Array | None
+    detections: Detections | None = None
+    score_scale: ScoreScale | None = None  # of detections from a topic
+    origin: Origin | None = None
+
+    def in_a_bag(self) -> Origin:
+        time = round(self.stamp * 1e9) + (FIRST_STAMP if self.stamp < _DATES_FROM else 0)
+        return self.origin or Origin(time, "camera", time)
+
+
+@dataclass
+class Remarks:
+    """What was amiss in a recording; complete once its frames have ended."""
+
+    counts: dict[str, int] = field(default_factory=dict)  # of frames, by what befell them
+    examples: dict[str, str] = field(default_factory=dict)
+    damage: str | None = None  # why the frames ended early
+
+    def add(self, fate: str, example: str) -> None:
+        self.counts[fate] = self.counts.get(fate, 0) + 1
+        self.examples.setdefault(fate, example)
+
+    def lines(self) -> list[str]:
+        return [
+            f"{count} frame{'s' * (count > 1)} {fate}, first {self.examples[fate]}"
+            for fate, count in self.counts.items()
+        ]
+
+
+Locate = Callable[[Frame, TrackStates], Located]
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    frame_rate: float  # of the selected frames; only nominal where their stamps are uneven
+    length: int
+    frames: Iterator[Frame]
+    inputs: list[Path]  # the files that it is made of, which no output may replace
+    class_names: list[str] = field(default_factory=lambda: [""])  # of its own detections
+    remarks: Remarks = field(default_factory=Remarks)
+    open_depth: Callable[[], AbstractContextManager[Locate | None]] = nullcontext
+
+
+class Tracked(NamedTuple):
+    """A frame and what became of it."""
+
+    frame: Frame
+    tracks: Tracks
+    class_names: list[str]
+    states: TrackStates | None  # only where they are written
+    located: Located | None  # only with depth
+
+    def drawn(self, overlay: Overlay) -> Array | None:
+        if self.frame.image is None:
+            return None
+        ids, boxes = self.tracks.ids, self.tracks.boxes
+        names = [self.class_names[class_id] for class_id in self.tracks.class_ids]
+        return overlay.draw(self.frame.image, self.frame.stamp, ids, boxes, names)
+
+
+Write = Callable[[Tracked], object]

@@ -1,0 +1,1 @@
+"""The HTML page of `hat-tracker eval --report`."""
