@@ -26,14 +26,14 @@ class Space(Enum):
     """Where a similarity was measured. Each has a scale of its own."""
 
     RAW = auto()
-    HAT_OF_TWO = auto()  # see discriminant_cosines
+    HAT_OF_TWO = auto()  # see HistoryAwareTransform._project
     HAT = auto()
 
 
 class Comparison(NamedTuple):
     log_odds: Array  # tracks x detections: are they the same object?
     closeness: dict[Space, Array]  # each of that shape
-    embeddings: Array
+    features: Array  # the embeddings, normalised
     quality: CropQuality
 
 
@@ -47,12 +47,12 @@ class Appearance:
     def compare(
         self,
         table: TrackTable,
-        embeddings: Array,
+        features: Array,
         quality: CropQuality,
         stamp: float,
         weight: float,
     ) -> Comparison:
-        raw, fused = self._hat.cosines(embeddings, table.ids.tolist())
+        raw, fused = self._hat.compare(features, table.ids.tolist())
         values = {Space.RAW: closeness(raw.T)}
         if self._hat.is_active:
             values[Space.HAT_OF_TWO if len(self._hat) == 2 else Space.HAT] = closeness(fused.T)
@@ -64,7 +64,7 @@ class Appearance:
             log_odds[rows] = self._log_odds(class_id, of_class, staleness[rows])
         maturity = table.samples / (table.samples + MATURE_SAMPLES)
         log_odds *= weight * maturity[:, None] * (quality.clarity * quality.framing)
-        return Comparison(log_odds, values, embeddings, quality)
+        return Comparison(log_odds, values, features, quality)
 
     def _log_odds(self, class_id: int, values: dict[Space, Array], staleness: Array) -> Array:
         fusion, space = self._fusion, list(values)[-1]
@@ -96,7 +96,7 @@ class Appearance:
         if keep.any():
             rows, columns = rows[keep], columns[keep]
             self._calibrate(table, rows, columns, comparison)
-            self._hat.add(table.ids[rows].tolist(), comparison.embeddings[columns])
+            self._hat.store(table.ids[rows].tolist(), comparison.features[columns])
             table.samples[rows] += 1
             table.sampled_at[rows] = stamp
 

@@ -7,7 +7,7 @@ orthonormal under S_W will do, where B holds the differences between class centr
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import linalg
+from scipy.linalg import blas, cho_factor, lapack
 
 from hat_tracker_ros.tracking.boxes import Array
 
@@ -23,6 +23,7 @@ class Scatter:
     mean: Array
     factor: Array
     diagonal: Array
+    total: Array  # the whole matrix's diagonal
 
 
 def shrunk_scatter(samples: Array) -> Scatter:
@@ -38,57 +39,76 @@ def shrunk_scatter(samples: Array) -> Scatter:
     noise = np.square(gram.diagonal()).sum() - squared_norm / count
     distance = squared_norm - gram.trace() ** 2 / samples.shape[1]
     shrinkage = min(max(float(noise / distance), 0.0), 1.0) if distance > 0 else 0.0
-    return Scatter(mean, centred * (1 - shrinkage) ** 0.5, variance * (shrinkage * count))
+    total = variance * count
+    return Scatter(mean, centred * (1 - shrinkage) ** 0.5, total * shrinkage, total)
+
+
+class Pool:
+    """The scatters of all classes, which can be added up a few at a time."""
+
+    def __init__(self, count: int, dimensions: int) -> None:
+        """`count` is the number of samples to come."""
+        self.scatters: list[Scatter] = []
+        # With fewer samples than dimensions, the samples' own products are the smaller matrix.
+        is_needed = count >= dimensions
+        self.products = np.zeros((dimensions,) * 2, np.float32, "F") if is_needed else None
+
+    def add(self, scatters: list[Scatter]) -> None:
+        self.scatters += scatters
+        if self.products is not None:
+            factor = np.concatenate([scatter.factor for scatter in scatters])
+            blas.ssyrk(1, factor.T, beta=1, c=self.products, lower=True, overwrite_c=True)
 
 
 class WithinClass:
     """S_W, factorised by one Cholesky of size min(samples, dimensions), and the samples' mean."""
 
-    def __init__(self, scatters: list[Scatter]) -> None:
-        counts = [len(scatter.factor) for scatter in scatters]
-        means = [scatter.mean for scatter in scatters]
+    def __init__(self, pool: Pool) -> None:
+        counts = [len(scatter.factor) for scatter in pool.scatters]
+        means = [scatter.mean for scatter in pool.scatters]
         self.origin: Array = np.average(means, 0, counts).astype(np.float32)
-        factor = np.vstack([scatter.factor for scatter in scatters])
-        self.count, dimensions = factor.shape
-        diagonal = np.sum([scatter.diagonal for scatter in scatters], axis=0)
-        total = np.einsum("ij,ij->j", factor, factor) + diagonal
+        self.count = sum(counts)
+        diagonal = np.sum([scatter.diagonal for scatter in pool.scatters], axis=0)
+        total = np.sum([scatter.total for scatter in pool.scatters], axis=0)
         floor = DIAGONAL_FLOOR * (total + DIAGONAL_FLOOR * total.mean())
-        self._scale = np.maximum(diagonal, floor + SMALLEST_VARIANCE * self.count)[:, None] ** -0.5
+        self._scale = np.maximum(diagonal, floor + SMALLEST_VARIANCE * self.count) ** -0.5
 
         # Scaled, S_W is I + U^T U, whose inverse is I - U^T (I + U U^T)^-1 U (Woodbury).
-        factor *= self._scale.T
-        self._factor = factor if self.count < dimensions else None
-        inner = factor.T @ factor if self._factor is None else factor @ factor.T
-        inner[np.diag_indices_from(inner)] += 1
-        self._cholesky = linalg.cho_factor(inner.T, True, overwrite_a=True, check_finite=False)
-
-    def solve(self, right: Array) -> Array:
-        """Return S_W^-1 right."""
-        right = right * self._scale
-        if self._factor is None:
-            right = linalg.cho_solve(self._cholesky, right, check_finite=False)
+        self._factor: Array | None = None
+        if pool.products is None:
+            factor = np.concatenate([scatter.factor for scatter in pool.scatters]) * self._scale
+            self._factor, inner = factor, blas.ssyrk(1, factor.T, trans=True, lower=True)
         else:
-            inner = linalg.cho_solve(self._cholesky, self._factor @ right, check_finite=False)
-            right -= self._factor.T @ inner
-        result: Array = right * self._scale
+            inner = pool.products
+            inner *= self._scale
+            inner *= self._scale[:, None]
+        inner[np.diag_indices_from(inner)] += 1
+        self._cholesky = cho_factor(inner, lower=True, overwrite_a=True, check_finite=False)[0]
+
+    def solve(self, rows: Array) -> Array:
+        """Return rows @ S_W^-1."""
+        rows = rows * self._scale
+        if self._factor is None:
+            rows = lapack.spotrs(self._cholesky, rows.T, lower=True)[0].T
+        else:
+            inner = lapack.spotrs(self._cholesky, self._factor @ rows.T, lower=True)[0]
+            rows -= inner.T @ self._factor
+        result: Array = rows * self._scale
         return result
 
 
-def discriminant_cosines(
-    within: WithinClass, centroids: Array, rows: Array, columns: Array
-) -> Array:
-    """Return the cosine of each of `rows` with each of `columns` in the discriminant space."""
-    points = np.vstack([rows, columns]) - within.origin
-    # Two classes span a line, on which any stranger has cosine +-1 with both. Spanning the
-    # points themselves keeps the whole whitened space, and so what sets a stranger apart.
-    directions = points if len(centroids) == 2 else centroids[1:] - centroids.mean(axis=0)
-    if len(directions) > points.shape[1]:
-        directions = np.eye(points.shape[1], dtype=np.float32)  # the same span, at less cost
+def cosines_in_span(directions: Array, solved: Array, points: Array, split: int) -> Array:
+    """The cosines of the first `split` points with the rest, in the span of `solved`.
 
-    solved = within.solve(directions.T)
-    values, vectors = np.linalg.eigh(directions.astype(float) @ solved)
-    independent = values > max(values[-1], 0) * 1e-6
-    projected = (points @ solved) @ (vectors[:, independent] / np.sqrt(values[independent]))
-    projected /= np.maximum(np.linalg.norm(projected, axis=1, keepdims=True), 1e-12)
-    result: Array = projected[: len(rows)] @ projected[len(rows) :].T
+    `solved` is `directions @ S_W^-1`.
+    """
+    gram = (directions @ solved.T).astype(float)
+    # Pivoting leaves out the directions that the others span already.
+    factor, order, rank, _ = lapack.dpstrf(gram, 1e-6 * gram.max(), lower=True)
+    if not rank:
+        return np.zeros((split, len(points) - split))
+    along = (points @ solved.T)[:, order[:rank] - 1]
+    projected = blas.dtrsm(1, factor[:rank, :rank], along.T, lower=True)
+    projected /= np.sqrt(np.einsum("ij,ij->j", projected, projected) + 1e-24)
+    result: Array = projected[:, :split].T @ projected[:, split:]
     return result

@@ -1,6 +1,8 @@
 """History-aware transformation of ReID features (HAT): Fisher's discriminant over live tracks."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,27 +14,27 @@ from hat_tracker_ros.config import TrackerConfig
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.tracking.boxes import Array
 from hat_tracker_ros.tracking.discriminant import (
+    Pool,
     Scatter,
     WithinClass,
-    discriminant_cosines,
+    cosines_in_span,
     shrunk_scatter,
 )
 
 _DEFAULTS = TrackerConfig()
 SAMPLES_PER_TRACK_TO_START = 4
-
-
-def has_direction(embeddings: Array) -> Array:
-    squares = np.einsum("ij,ij->i", embeddings, embeddings)
-    result: Array = np.isfinite(squares) & (squares > 0)
-    return result
+# A refit is spread over frames, so that no one frame takes several times as long as the rest.
+SAMPLES_PER_REFIT_STEP = 400
+MOST_REFIT_STEPS = 6
 
 
 @dataclass
 class _History:
     samples: Array  # newest first
     average: Array
+    direction: Array  # of the average
     centroid: Array
+    solved: Array | None = None  # the centroid, less the origin, times S_W^-1
 
     @cached_property
     def scatter(self) -> Scatter:
@@ -61,10 +63,13 @@ class HistoryAwareTransform:
             hat_refit=refit,
         )
         self._weights = (decay ** np.arange(history)).astype(np.float32)
+        self._weight_sums = self._weights.cumsum()
         self._tracks: dict[int, _History] = {}
         self._within: WithinClass | None = None
-        self._changes = 0  # samples added and removed since that was fitted
-        self._thread_pools = ThreadpoolController()
+        self._refitting: Iterator[WithinClass | None] | None = None
+        self._samples = 0
+        self._changes = 0  # samples added and removed since the latest fit began
+        self._blas = ThreadpoolController().select(user_api="blas").lib_controllers
 
     @classmethod
     def from_config(cls, config: TrackerConfig) -> "HistoryAwareTransform":
@@ -73,25 +78,31 @@ class HistoryAwareTransform:
 
     def add(self, track_ids: Iterable[int], embeddings: ArrayLike) -> None:
         """Store one frame's matched embeddings, a row for each ID."""
-        ids, features = list(track_ids), self._normalised(embeddings)
+        self.store(list(track_ids), self.normalised(embeddings))
+
+    def store(self, ids: list[int], features: Array) -> None:
+        """`add`, for embeddings that are `normalised` already."""
         if len(ids) != len(features):
             raise InputError(f"got {len(ids)} track IDs for {len(features)} embeddings")
-        for track_id, feature in zip(ids, features, strict=True):
-            if not feature.any():
-                continue
-            old = self._tracks.get(track_id) or _History(features[:0], feature, feature)
+        for row in features.any(axis=1).nonzero()[0].tolist():
+            feature = features[row]
+            old = self._tracks.get(ids[row]) or _History(features[:0], feature, feature, feature)
             samples = np.concatenate([feature[None], old.samples[: self._config.hat_history - 1]])
             average = old.average + self._config.hat_momentum * (feature - old.average)
-            weights = self._weights[: len(samples)]
-            self._tracks[track_id] = _History(samples, average, weights @ samples / weights.sum())
+            direction = average / (math.sqrt(average @ average) or 1)
+            centroid = self._weights[: len(samples)] @ samples / self._weight_sums[len(samples) - 1]
+            self._tracks[ids[row]] = _History(samples, average, direction, centroid)
+            self._samples += len(samples) - len(old.samples)
             self._changes += 1
 
     def remove(self, track_ids: Iterable[int]) -> None:
         for track_id in track_ids:
             if track_id in self._tracks:
-                self._changes += len(self._tracks.pop(track_id).samples)
+                count = len(self._tracks.pop(track_id).samples)
+                self._samples -= count
+                self._changes += count
         if not self._tracks:
-            self._within = None
+            self._within = self._refitting = None
 
     def similarity(self, embeddings: ArrayLike, track_ids: Iterable[int]) -> Array:
         """Return the paper's fused Sim*, detections x tracks, from -1 to 1."""
@@ -99,17 +110,20 @@ class HistoryAwareTransform:
 
     def cosines(self, embeddings: ArrayLike, track_ids: Iterable[int]) -> tuple[Array, Array]:
         """Return the raw cosine and Sim*."""
-        ids, queries = list(track_ids), self._normalised(embeddings)
-        result = np.zeros((2, len(queries), len(ids)), np.float32)
+        return self.compare(self.normalised(embeddings), list(track_ids))
+
+    def compare(self, features: Array, ids: list[int]) -> tuple[Array, Array]:
+        """`cosines`, for embeddings that are `normalised` already."""
+        result = np.zeros((2, len(features), len(ids)), np.float32)
         known = [column for column, track_id in enumerate(ids) if track_id in self._tracks]
-        if known and len(queries):
-            averages = self._normalised([self._tracks[ids[column]].average for column in known])
-            # NumPy's and SciPy's BLAS threads spin against each other and against the detector's.
-            with self._thread_pools.limit(limits=1, user_api="blas"):
-                raw = fused = queries @ averages.T
+        if known and len(features):
+            averages = np.array([self._tracks[ids[column]].direction for column in known])
+            with self._one_thread():
+                raw = fused = features @ averages.T
                 if self.is_active:
-                    fused = raw + self._config.hat_alpha * (self._project(queries, averages) - raw)
-            result[:, :, known] = np.stack([raw, fused]) * queries.any(axis=1, keepdims=True)
+                    fused = raw + self._config.hat_alpha * (self._project(features, averages) - raw)
+                    fused[~features.any(axis=1)] = 0
+            result[:, :, known] = raw, fused
         return result[0], result[1]
 
     def __contains__(self, track_id: int) -> bool:
@@ -121,28 +135,62 @@ class HistoryAwareTransform:
     @property
     def is_active(self) -> bool:
         """Whether there is history enough to transform; until then Sim* is the raw cosine."""
-        samples = sum(len(track.samples) for track in self._tracks.values())
-        enough = len(self) > 1 and samples > SAMPLES_PER_TRACK_TO_START * len(self)
+        enough = len(self) > 1 and self._samples > SAMPLES_PER_TRACK_TO_START * len(self)
         return enough and self._config.hat_alpha > 0
 
-    def _project(self, queries: Array, averages: Array) -> Array:
-        histories = self._tracks.values()
-        # S_W drifts slowly and is the whole cost, while the centroids are always current.
-        if self._within is None or self._changes > self._config.hat_refit * self._within.count:
-            self._within, self._changes = WithinClass([track.scatter for track in histories]), 0
-        centroids = np.array([track.centroid for track in histories])
-        return discriminant_cosines(self._within, centroids, queries, averages)
+    @contextmanager
+    def _one_thread(self) -> Iterator[None]:
+        """NumPy's and SciPy's BLAS threads spin against each other and against the detector's."""
+        # threadpoolctl's own `limit` describes every library anew, at a tenth of a frame's time.
+        counts = [library.num_threads for library in self._blas]
+        try:
+            for library in self._blas:
+                library.set_num_threads(1)
+            yield
+        finally:
+            for library, count in zip(self._blas, counts, strict=True):
+                library.set_num_threads(count)
 
-    def _normalised(self, embeddings: ArrayLike) -> Array:
+    def _project(self, queries: Array, averages: Array) -> Array:
+        within, histories = self._fitted(), list(self._tracks.values())
+        points = np.concatenate([queries, averages]) - within.origin
+        # Two classes span a line, on which any stranger has cosine +-1 with both. Spanning the
+        # points themselves keeps the whole whitened space, and so what sets a stranger apart.
+        if (len(points) if len(histories) == 2 else len(histories) - 1) > points.shape[1]:
+            directions = np.eye(points.shape[1], dtype=np.float32)  # the same span, at less cost
+            solved = within.solve(directions)
+        elif len(histories) == 2:
+            directions, solved = points, within.solve(points)
+        else:
+            directions, solved = _between_classes(histories, within)
+        return cosines_in_span(directions, solved, points, len(queries))
+
+    def _fitted(self) -> WithinClass:
+        """S_W drifts slowly and is the whole cost, while the centroids are always current."""
+        allowed = self._config.hat_refit * self._within.count if self._within else -1
+        if not self._refitting and self._changes > allowed:
+            steps = min(math.ceil(self._samples / SAMPLES_PER_REFIT_STEP), MOST_REFIT_STEPS)
+            self._refitting = _fit(list(self._tracks.values()), steps if allowed > 0 else 1)
+            self._changes = 0
+        if self._refitting and (within := next(self._refitting)):
+            self._within, self._refitting = within, None
+            for track in self._tracks.values():
+                track.solved = None
+        assert self._within
+        return self._within
+
+    def normalised(self, embeddings: ArrayLike) -> Array:
+        """Rows of length 1, or of zeros where an embedding is unusable."""
         features = np.asarray(embeddings, np.float32)
         if features.shape == (0,):
             return features.reshape(0, 0)
         if features.ndim != 2:
             raise InputError(f"embeddings must have shape (N, d), got {features.shape}")
         self.check_width(features)
-        lengths = np.linalg.norm(features, axis=1, keepdims=True)
+        lengths = np.sqrt(np.einsum("ij,ij->i", features, features))
         usable = np.isfinite(lengths) & (lengths > 0)
-        result: Array = np.divide(features, lengths, out=np.zeros_like(features), where=usable)
+        result: Array = features / np.where(usable, lengths, 1)[:, None]
+        result[~usable] = 0
         return result
 
     def check_width(self, embeddings: Array) -> None:
@@ -153,3 +201,27 @@ class HistoryAwareTransform:
                 f"embeddings must have {len(stored.average)} values each, like the stored ones, "
                 f"got {embeddings.shape[1]}"
             )
+
+
+def _fit(histories: list[_History], steps: int) -> Iterator[WithinClass | None]:
+    """Do a part of the work at each call. The last yields the result; one step means at once."""
+    pool = Pool(sum(len(track.samples) for track in histories), len(histories[0].average))
+    for first in range(min(steps, len(histories))):
+        pool.add([track.scatter for track in histories[first::steps]])
+        if steps > 1:
+            yield None
+    yield WithinClass(pool)
+
+
+def _between_classes(histories: list[_History], within: WithinClass) -> tuple[Array, Array]:
+    """The differences between the centroids, and those times S_W^-1."""
+    changed = [track for track in histories if track.solved is None]
+    if changed:
+        rows = within.solve(np.array([track.centroid for track in changed]) - within.origin)
+        for track, row in zip(changed, rows, strict=True):
+            track.solved = row
+    both = np.array(
+        [[track.centroid for track in histories], [track.solved for track in histories]]
+    )
+    directions, solved = both[:, 1:] - both.sum(axis=1, keepdims=True) / len(histories)
+    return directions, solved

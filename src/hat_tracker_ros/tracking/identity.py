@@ -39,7 +39,7 @@ def settle_identities(
     lead = fresh - np.where(coexisted, gain - penalty + far[:, None], 0).max(axis=1, initial=0)
 
     elapsed = table.stamps[rows, 0] - table.stamps[rows, 1]
-    novelty = np.clip(elapsed / INDEPENDENT_SECONDS, 1e-3, 1)
+    novelty = np.minimum(np.maximum(elapsed / INDEPENDENT_SECONDS, 1e-3), 1)
     gathered = np.maximum(lead, carried * np.exp(-elapsed / FORGETTING_SECONDS) + novelty * lead)
     odds = np.where(carried > 0, gathered, lead) - far
     table.rivals[rows] = table.ids[best]
@@ -48,7 +48,7 @@ def settle_identities(
     returns = is_new & ~table.visible[best]
     surplus = odds - np.where(returns, fusion.return_odds, fusion.exchange_odds)
     moved = np.zeros(len(table), bool)
-    for chosen in sorted(np.flatnonzero(surplus > 0), key=lambda row: -surplus[row]):
+    for chosen in sorted((surplus > 0).nonzero()[0], key=lambda row: -surplus[row]):
         pair = np.array([rows[chosen], best[chosen]])
         if not moved[pair].any():
             table.exchange_identities(pair)
@@ -71,9 +71,10 @@ def _exchange_gain(table: TrackTable, rows: Array, log_odds: Array) -> Array:
 def _distance_penalty(table: TrackTable, rows: Array, stamp: float, fusion: Fusion) -> Array:
     """Bounded, so that appearance can outweigh any distance."""
     last = table.boxes[:, 0]
-    distance = np.linalg.norm(centres(last[rows])[:, None] - centres(last), axis=2)
+    x, y = centres(last).T
+    squared_distance = (x[rows, None] - x) ** 2 + (y[rows, None] - y) ** 2
     gap = stamp - table.stamps[:, 0]
     reach = sizes(last[rows])[:, 1:] * (0.5 + HEIGHTS_PER_SECOND * gap)
     # The longer the gap, the less it means to be at the same place.
-    result: Array = np.minimum((distance / reach) ** 2 + np.log1p(gap), fusion.distance_odds)
+    result: Array = np.minimum(squared_distance / reach**2 + np.log1p(gap), fusion.distance_odds)
     return result

@@ -17,7 +17,7 @@ from hat_tracker_ros.tracking.boxes import Array, are_sound, checked_affine, war
 from hat_tracker_ros.tracking.classes import ClassGroups
 from hat_tracker_ros.tracking.crops import crop_quality
 from hat_tracker_ros.tracking.fusion import Fusion
-from hat_tracker_ros.tracking.hat import HistoryAwareTransform, has_direction
+from hat_tracker_ros.tracking.hat import HistoryAwareTransform
 from hat_tracker_ros.tracking.identity import settle_identities
 from hat_tracker_ros.tracking.neighbours import Overlaps, find_overlaps
 from hat_tracker_ros.tracking.network import ExportedNetwork, Network
@@ -212,14 +212,15 @@ class Tracker:
         config, detections = self._config, frame.detections
         if detections.embeddings is None:
             return None
-        usable = has_direction(detections.embeddings)
+        features = self._hat.normalised(detections.embeddings)
+        usable = features.any(axis=1)
         is_strong = frame.confidence >= config.high_score
         self._skipped["embeddings"] += int(np.count_nonzero(is_strong & ~usable))
         if config.association != "learned" or not config.appearance_weight:
             return None
         quality = crop_quality(detections, frame.overlaps, usable, self._fusion.hidden_share)
         return self._appearance.compare(
-            self._table, detections.embeddings, quality, frame.stamp, config.appearance_weight
+            self._table, features, quality, frame.stamp, config.appearance_weight
         )
 
     def _associate(
