@@ -8,6 +8,7 @@ import argparse
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -58,6 +59,11 @@ class Eager:
         else:
             self._processor = transformers.AutoImageProcessor.from_pretrained(detector)
 
+    def scene_of_input_size(self):
+        """Boxes are compared on this: random weights magnify the least difference in resizing."""
+        height, width = self._processor(IMAGE, return_tensors="pt")["pixel_values"].shape[2:]
+        return sample_scene(width, height)[0]
+
     def upload(self, image):
         return cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
 
@@ -71,14 +77,14 @@ class Eager:
     @torch.inference_mode()
     def embed(self, image, boxes):
         crops = [
-            cv2.resize(image[y1:y2, x1:x2], CROP_SHAPE[::-1], interpolation=cv2.INTER_AREA)
+            cv2.resize(image[y1:y2, x1:x2], CROP_SHAPE[::-1])
             for x1, y1, x2, y2 in boxes.round().astype(int)
         ]
         batch = torch.from_numpy((np.stack(crops) / 255 - IMAGENET.mean) / IMAGENET.spread)
         return self._embedder(batch.permute(0, 3, 1, 2).float().to(self._device))[0].cpu().numpy()
 
 
-def measure(upload, detect, embed, frames: int):
+def measure(upload, detect, embed, frames: int, small):
     """Milliseconds by frame and stage. Each stage ends on the host, so a GPU has finished it."""
     camera, tracker, moments = CameraMotion(), Tracker(), []
     for index in range(WARM_UP + frames):
@@ -91,7 +97,7 @@ def measure(upload, detect, embed, frames: int):
         seen = Detections(PEOPLE, np.ones(len(PEOPLE)), embeddings=embeddings)
         tracker.update(seen, index / 30, camera.estimate(IMAGE, PEOPLE))
         moments.append([*times, time.perf_counter()])
-    return 1000 * np.diff(moments[WARM_UP:]), detect(pixels, 0), embeddings
+    return 1000 * np.diff(moments[WARM_UP:]), detect(upload(small), 0), embeddings
 
 
 def engines_present():
@@ -113,7 +119,8 @@ def compare(config: Config, frames: int) -> bool:
     stages = ("detector", "embedder", "camera motion and tracker", "all (99th)")
     print_heading("ms", *stages, "against eager", "box IoU", "cosine", "parity")
     peer = Eager(config, backends.GPU)
-    eager, expected, expected_looks = measure(peer.upload, peer.detect, peer.embed, frames)
+    run = partial(measure, frames=frames, small=peer.scene_of_input_size())
+    eager, expected, expected_looks = run(peer.upload, peer.detect, peer.embed)
     report(f"eager PyTorch f32 on {backends.GPU}", eager, "", "", "")
     agree = True
     for backend, precision in engines_present():
@@ -123,13 +130,13 @@ def compare(config: Config, frames: int) -> bool:
             Detector(config.detector, inference),
             Embedder(config.embedder, inference),
         )
-        taken, found, looks = measure(
-            detector.device.upload, detector.detect, embedder.embed, frames
-        )
+        taken, found, looks = run(detector.device.upload, detector.detect, embedder.embed)
         best = expected.boxes[np.argsort(-expected.scores)[: len(PEOPLE)]]
         overlap = np.median(iou(best, found.boxes).max(axis=1, initial=0))
         cosine = np.sum(looks * expected_looks, axis=1).min()
         fault = detections_differ(expected, found) or embeddings_differ(expected_looks, looks)
+        if precision == "f32" and overlap < 0.99:
+            fault = fault or "f32 boxes differ"
         agree &= not fault
         report(
             detector.engine.description, taken, f"{overlap:.3f}", f"{cosine:.4f}", fault or "yes"

@@ -59,3 +59,19 @@ def test_prepare_reports_the_engines_their_fixes_and_the_times(yolox, capsys, mo
     assert any(line.startswith("tensorrt missing: there is no NVIDIA driver (") for line in lines)
     timed = [line.split()[0] for line in lines if line.endswith(" ms")]
     assert timed == ["detector", "embedder", "camera_motion", "tracker"]
+
+
+def test_bf16_is_checked_once_and_dropped_if_it_disagrees(osnet, tmp_path, monkeypatch):
+    def opened(cache):
+        inference = InferenceConfig(backend="openvino", cache_dir=str(tmp_path / cache))
+        return Embedder(EmbedderConfig(model=str(osnet)), inference)
+
+    if opened("first").engine.description != "openvino bf16":
+        pytest.skip("needs a CPU with bf16")
+    monkeypatch.setattr("hat_tracker_ros.vision.self_check.LEAST_COSINE", 1.1)
+    assert opened("first").engine.description == "openvino bf16"
+    (tmp_path / "unwritable").touch()
+    for cache in ("second", "second", "unwritable"):
+        embedder = opened(cache)
+        assert embedder.engine.description == "openvino f32"
+        assert "not openvino bf16: an embedding has a cosine" in embedder.model.reason

@@ -1,13 +1,15 @@
 """A model on the best engine that is present and gets it right."""
 
+import hashlib
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from hat_tracker_ros.config import InferenceConfig
 from hat_tracker_ros.errors import InputError, first_line
-from hat_tracker_ros.files import file_digest
+from hat_tracker_ros.files import atomic_path, file_digest, read_text
 from hat_tracker_ros.inference import backends
 from hat_tracker_ros.inference.engine import Engine, HostEngine, Role, ShapeRange
 from hat_tracker_ros.inference.onnxruntime_engine import OnnxRuntimeEngine
@@ -42,14 +44,19 @@ class Model:
         self._path = self.on_cpu.path
 
     def start(self, shapes: ShapeRange, check: SelfCheck) -> Engine:
-        reference = self.on_cpu
-        if not self._gpu_backends:
-            return reference
+        engine: Engine = self.on_cpu
         del self.on_cpu  # its weights would stay in memory
         for backend in self._gpu_backends:
-            if engine := self._start_on_gpu(backend, shapes, partial(check, reference)):
-                return engine
-        return self._open_on_cpu(self._cpu_backend, self._path)
+            if on_gpu := self._start_on_gpu(backend, shapes, partial(check, engine)):
+                return on_gpu
+        if self._gpu_backends:
+            engine = self._open_on_cpu(self._cpu_backend, self._path)
+        if engine.description.endswith("bf16") and (
+            fault := self._bf16_fault(engine, shapes, check)
+        ):
+            self._passed_over[fault] = [engine.description]
+            return self._open_on_cpu(self._cpu_backend, self._path, exact=True)
+        return engine
 
     def digest(self) -> str:
         return file_digest(self._path)
@@ -68,13 +75,26 @@ class Model:
             )
         self._passed_over.setdefault(cause, []).append(backend)
 
-    def _open_on_cpu(self, backend: str, path: Path) -> HostEngine:
+    def _open_on_cpu(self, backend: str, path: Path, exact: bool = False) -> HostEngine:
         if backend == "onnxruntime":
             return OnnxRuntimeEngine(path, self._config.threads)
         from hat_tracker_ros.inference.openvino_engine import OpenVinoEngine
 
-        allow_bf16 = self._config.precision == "auto"
+        allow_bf16 = self._config.precision == "auto" and not exact
         return OpenVinoEngine(path, self._config.threads, allow_bf16)
+
+    def _bf16_fault(self, engine: Engine, shapes: ShapeRange, check: SelfCheck) -> str:
+        """Checked once for each file, since loading the reference would double the start's time."""
+        status = self._path.stat()
+        tested = (self._path.resolve(), status.st_size, status.st_mtime_ns, shapes)
+        key = hashlib.sha256(repr((*tested, backends.version("openvino"))).encode()).hexdigest()
+        verdict = cache_folder(self._config) / "bf16-checks" / key[:16]
+        if verdict.is_file():
+            return read_text(verdict)
+        fault = check(self._open_on_cpu(self._cpu_backend, self._path, exact=True), engine)
+        with suppress(InputError, OSError), atomic_path(verdict) as partial_verdict:
+            partial_verdict.write_text(fault, encoding="utf-8")
+        return fault
 
     def _start_on_gpu(
         self, backend: str, shapes: ShapeRange, check: Callable[[Engine], str]

@@ -9,7 +9,7 @@ from torch import Tensor
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.inference import backends
 from hat_tracker_ros.inference.engine import FREE, Shape, ShapeRange
-from hat_tracker_ros.inference.tensorrt_plan import LOGGER, load_or_build
+from hat_tracker_ros.inference.tensorrt_plan import LOGGER, as_shape, load_or_build
 
 _TYPES = {
     trt.DataType.FLOAT: torch.float32,
@@ -54,7 +54,7 @@ class TensorRtEngine:
             if not self._context.set_input_shape(name, shape):
                 raise InputError(f"the TensorRT engine was not built for {name} of shape {shape}")
         for name in self._inputs + self._outputs:
-            shape = tuple(self._context.get_tensor_shape(name))
+            shape = as_shape(self._context.get_tensor_shape(name))
             kind = _TYPES.get(self._engine.get_tensor_dtype(name))
             if FREE in shape or kind is None:
                 raise InputError(f"{name} must be float32 or integer, of a size known in advance")

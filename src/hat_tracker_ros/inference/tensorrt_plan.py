@@ -11,7 +11,7 @@ import tensorrt as trt
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.files import atomic_path, file_digest
 from hat_tracker_ros.inference import backends
-from hat_tracker_ros.inference.engine import FREE, ShapeRange
+from hat_tracker_ros.inference.engine import FREE, Shape, ShapeRange
 from hat_tracker_ros.inference.half_precision import to_half_precision
 
 PLAN_VERSION = 1  # raise it when the same file and settings are built another way
@@ -43,6 +43,10 @@ class _Progress(trt.IProgressMonitor):
             phases = (f"{name} {self._done[name]}/{steps}" for name, steps in self._steps.items())
             _log.info("TensorRT, after %.0f s: %s", now - self._started, ", ".join(phases))
         return True
+
+
+def as_shape(dims: trt.Dims) -> Shape:
+    return tuple(dims[axis] for axis in range(len(dims)))
 
 
 def load_or_build(
@@ -85,7 +89,7 @@ def _build(source: Path, precision: str, shapes: ShapeRange) -> bytes:
     profile = builder.create_optimization_profile()
     for index in range(network.num_inputs):
         tensor = network.get_input(index)
-        declared = list(tensor.shape)
+        declared = as_shape(tensor.shape)
         if FREE in declared:
             one_image = [1 if side == FREE else side for side in declared]
             bounds = [list(shape) for shape in shapes] if index == 0 else [one_image] * 3

@@ -41,12 +41,12 @@ class Detector:
 
     def _self_check(self, reference: Engine, candidate: Engine) -> str:
         image, _ = sample_scene()
-        found = []
+        # One input for both, so that only the engines differ.
+        inputs, found = self._make_layout(device_of(reference)).prepare(image), []
         for engine in (reference, candidate):
             device = device_of(engine)
-            layout = self._make_layout(device)
-            outputs = engine.run(*layout.prepare(device.upload(image)))
+            outputs = engine.run(*map(device.upload, inputs))
             if not all(device.xp.isfinite(output).all() for output in outputs):
                 return NOT_FINITE
-            found.append(layout.decode(outputs, np.array(image.shape[1::-1]), 0))
+            found.append(self._make_layout(device).decode(outputs, np.array(image.shape[1::-1]), 0))
         return detections_differ(*found)

@@ -7,6 +7,8 @@ from hat_tracker_ros.tracking.boxes import Array, iou
 
 NOT_FINITE = "it gives NaN or infinite values"
 BOXES_COMPARED = 10
+NEGLIGIBLE = 0.01
+LEAST_SCORE = 0.4  # fainter boxes move about with any rounding
 LEAST_OVERLAP = 0.7
 MOST_SCORE_ERROR = 0.1
 # Rounding may change which of two near-equal candidates a detector keeps.
@@ -16,14 +18,16 @@ LEAST_COSINE = 0.99
 
 def detections_differ(expected: Detections, found: Detections) -> str:
     """Compare the best boxes of each with all boxes of the other, in any order."""
-    for best, among, fault in ((expected, found, "misses"), (found, expected, "invents")):
-        best = best[np.argsort(-best.scores)[:BOXES_COMPARED]]
-        is_same = iou(best.boxes, among.boxes) >= LEAST_OVERLAP
-        is_same &= np.abs(best.scores[:, None] - among.scores) <= MOST_SCORE_ERROR
-        unmatched = ~is_same.any(axis=1)
-        # By score, so that agreement on faint boxes cannot make up for a lost object.
-        if best.scores[unmatched].sum() > MOST_UNMATCHED * best.scores.sum():
-            return f"beside FP32 it {fault} {unmatched.sum()} of the {len(best)} best boxes"
+    for own, other, fault in ((expected, found, "misses"), (found, expected, "invents")):
+        best = own[np.argsort(-own.scores)[:BOXES_COMPARED]]
+        # All that can be asked of a model whose classes are not in the picture.
+        if best.scores.sum() > 2 * np.sort(other.scores)[-BOXES_COMPARED:].sum() + NEGLIGIBLE:
+            return f"beside FP32 it {fault} most of the best boxes' score"
+        best = best[best.scores >= LEAST_SCORE]
+        is_same = iou(best.boxes, other.boxes) >= LEAST_OVERLAP
+        is_same &= np.abs(best.scores[:, None] - other.scores) <= MOST_SCORE_ERROR
+        if (unmatched := np.sum(~is_same.any(axis=1))) > MOST_UNMATCHED * len(best):
+            return f"beside FP32 it {fault} {unmatched} of the {len(best)} best boxes"
     return ""
 
 
