@@ -1,5 +1,6 @@
 """The camera's own motion, from how the background moves between frames."""
 
+import math
 from typing import NamedTuple
 
 import cv2
@@ -12,6 +13,9 @@ SHORTEST_SIDE = 32
 CELL = 16  # at most one point is followed in each cell, so that no single object outvotes the rest
 MOST_POINTS = 56
 LEAST_POINTS = 10
+# Finding corners takes as long as following them, so they serve again while this many are left.
+POINTS_TO_GO_ON = 40
+OLDEST_POINTS = 8  # frames
 WINDOW = (9, 9)
 LEVELS = 4
 LEAST_CORNER = 6e-5  # smaller eigenvalue of the gradients' covariance
@@ -20,6 +24,7 @@ LEAST_LIKENESS = 0.7  # correlation of a point's surroundings before and after
 LEAST_MOVEMENT = 0.05
 LARGEST_ZOOM = 1.25
 _WINDOW_OFFSETS = (np.indices(WINDOW).reshape(2, 1, -1) - WINDOW[0] // 2).astype(np.float32)
+_MARGIN = WINDOW[0] // 2 * np.array([-1, -1, 1, 1])
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.03)
 
 
@@ -27,6 +32,7 @@ class _View(NamedTuple):
     image_shape: tuple[int, ...]
     small: Array
     points: Array
+    age: int  # of the points
 
 
 class CameraMotion:
@@ -45,32 +51,42 @@ class CameraMotion:
         if min(size) < SHORTEST_SIDE:
             return None
         small = _shrink(image, size)
-        scales = np.divide(size, (width, height))
-        view = _View(image.shape, small, _corners(small, objects * np.tile(scales, 2)))
-        if len(view.points) < LEAST_POINTS:
+        across, down = size[0] / width, size[1] / height
+        objects = objects * (across, down, across, down) + _MARGIN
+        affine, points, age = None, np.empty((0, 2), np.float32), 0
+        if self._previous and self._previous.image_shape == image.shape:
+            affine, points = _fit(self._previous, small)
+            points, age = _outside(points, objects), self._previous.age + 1
+        if len(points) < POINTS_TO_GO_ON or age >= OLDEST_POINTS:
+            points, age = _corners(small, objects), 0
+        if len(points) < LEAST_POINTS:
             return None  # the next sharp frame is compared with the last one, and makes up for this
-        previous, self._previous = self._previous, view
-        if previous is None or previous.image_shape != image.shape:
-            return None
-        affine = _fit(previous, small)
+        self._previous = _View(image.shape, small, points, age)
         if affine is None:
             return None
-        result: Array = affine / scales[:, None] * [*scales, 1]
+        result: Array = affine / [[across], [down]] * [across, down, 1]
         return result
 
 
 def _shrink(image: Array, size: tuple[int, int]) -> Array:
     # Picking pixels reads a fraction of a large image; the halving that follows averages them.
-    picked = cv2.resize(image, (2 * size[0], 2 * size[1]), interpolation=cv2.INTER_NEAREST)
-    return cv2.pyrDown(cv2.cvtColor(picked, cv2.COLOR_BGR2GRAY))
+    width, height = 2 * size[0], 2 * size[1]
+    rows = cv2.cvtColor(image[:: max(len(image) // height, 1)], cv2.COLOR_BGR2GRAY)
+    return cv2.pyrDown(cv2.resize(rows, (width, height), interpolation=cv2.INTER_NEAREST))
+
+
+def _outside(points: Array, objects: Array) -> Array:
+    x, y = points.T[:, :, None]
+    left, top, right, bottom = objects.T
+    result: Array = points[~((x > left) & (x < right) & (y > top) & (y < bottom)).any(axis=1)]
+    return result
 
 
 def _corners(small: Array, objects: Array) -> Array:
     """The best corner in each cell of the background, thinned evenly."""
     strength = cv2.cornerMinEigenVal(small[::2, ::2], 3)
     strength[:2] = strength[-2:] = strength[:, :2] = strength[:, -2:] = 0
-    margin = WINDOW[0] // 2 * np.array([-1, -1, 1, 1])
-    masks = (np.nan_to_num(objects) + margin).clip(0, LONGER_SIDE) / 2
+    masks = np.fmin(np.fmax(objects, 0), LONGER_SIDE) / 2  # NaN becomes 0
     for x1, y1, x2, y2 in masks.round().astype(int).tolist():
         strength[y1:y2, x1:x2] = 0
     side = CELL // 2
@@ -87,38 +103,41 @@ def _corners(small: Array, objects: Array) -> Array:
     return 2 * np.column_stack([x, y]).astype(np.float32)
 
 
-def _fit(previous: _View, small: Array) -> Array | None:
+def _fit(previous: _View, small: Array) -> tuple[Array | None, Array]:
+    """Return the motion, if any, and where the points that agree on it are now."""
     before = previous.points
     after, found, _ = cv2.calcOpticalFlowPyrLK(
         previous.small, small, before, before.copy(), None, None, WINDOW, LEVELS, _STOP
     )
+    unknown = None, before[:0]
     alike = _likeness(previous.small, before, small, after) > LEAST_LIKENESS
-    followed = found.ravel().astype(bool) & alike
-    needed = max(LEAST_POINTS, 0.3 * len(before), 0.5 * followed.sum())
-    if followed.sum() < needed:
-        return None
+    followed = np.logical_and(found[:, 0], alike)
     before, after = before[followed], after[followed]
-    if _middle(np.abs(after - before).max(axis=1)) < LEAST_MOVEMENT:
-        return None
+    needed = max(LEAST_POINTS, 0.3 * len(followed), 0.5 * len(before))
+    if len(before) < needed:
+        return unknown
+    moved = np.maximum(*np.abs(after - before).T)
+    if _middle(moved) < LEAST_MOVEMENT:
+        return None, after[moved < INLIER_DISTANCE]
     affine, inliers = cv2.estimateAffinePartial2D(
         before, after, ransacReprojThreshold=INLIER_DISTANCE, maxIters=100, refineIters=2
     )
-    if affine is None or inliers.sum() < needed:
-        return None
+    if affine is None or np.count_nonzero(inliers) < needed:
+        return unknown
+    after = after[inliers[:, 0] > 0]
     # Points in one corner say nothing of the rest of the image.
-    is_spread = np.ptp(before[inliers.ravel() > 0], axis=0).max() > max(small.shape) / 3
-    zoom = np.hypot(*affine[0, :2])
-    return affine if is_spread and 1 / LARGEST_ZOOM < zoom < LARGEST_ZOOM else None
+    is_spread = max(cv2.boundingRect(after)[2:]) > max(small.shape) / 3
+    zoom = math.hypot(*affine[0, :2])
+    return (affine, after) if is_spread and 1 / LARGEST_ZOOM < zoom < LARGEST_ZOOM else unknown
 
 
 def _likeness(first: Array, first_points: Array, second: Array, second_points: Array) -> Array:
     """The correlation of the windows around each pair of points."""
-    windows = []
-    for image, points in ((first, first_points), (second, second_points)):
+    values = np.empty((len(first_points), 2, math.prod(WINDOW)), np.float32)
+    for index, (image, points) in enumerate([(first, first_points), (second, second_points)]):
         x, y = points.T[:, :, None] + _WINDOW_OFFSETS
-        windows.append(cv2.remap(image, x, y, cv2.INTER_LINEAR))
-    values = np.stack(windows, axis=1).astype(np.float32)
-    values -= values.mean(axis=2, keepdims=True)
+        values[:, index] = cv2.remap(image, x, y, cv2.INTER_LINEAR)
+    values -= values.sum(axis=2, keepdims=True) / values.shape[2]
     products = values @ values.swapaxes(1, 2)
     result: Array = products[:, 0, 1] / np.sqrt(products[:, 0, 0] * products[:, 1, 1] + 1e-6)
     return result
