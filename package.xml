@@ -14,13 +14,16 @@
   <depend>vision_msgs</depend>
 
   <!-- The Python libraries are listed in pyproject.toml; scripts/install brings them. -->
+  <exec_depend>builtin_interfaces</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>python3-venv</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
+  <exec_depend>ros2bag</exec_depend>
   <exec_depend>ros2launch</exec_depend>
+  <exec_depend>rosbag2_transport</exec_depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>

@@ -14,12 +14,21 @@ ARGUMENTS = {
     "image": "The camera topic. Without this and detections, it is `image`.",
     "compressed": "true: take the camera topic's /compressed form.",
     "detections": "Another detector's Detection2DArray topic; the node then only tracks.",
+    "depth": "Depth that is aligned to the image, raw or ending in /compressedDepth.",
+    "camera_info": "The calibration for depth. Without this, it is found beside the image.",
+    "target_frame": "The tf frame of the tracks in metres, such as odom.",
+    "cameras": "Names of several cameras, with commas; the topics then have commas too.",
+    "queue_size": "Frames that may wait; see node.queue_size.",
     "params_file": "Settings; it need only hold what it changes.",
     "namespace": "The node's namespace.",
     "use_sim_time": "true: take the time from /clock.",
-    "rviz": "true: show the overlay in RViz.",
+    "rviz": "true: show the overlay and the markers in RViz.",
 }
 SWITCHES = {"compressed": "node.compressed", "use_sim_time": "use_sim_time"}
+LISTS = {
+    "cameras": "cameras.names",
+    **{name: f"cameras.{name}" for name in ("image", "detections", "depth", "camera_info")},
+}
 INPUTS = {("image",): "image", ("detections",): "detections", ("image", "detections"): "both"}
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 
@@ -39,10 +48,7 @@ def nodes(context) -> list[Node]:
     # launch_ros would only warn, and start with the defaults.
     if not params_file.is_file():
         raise FileNotFoundError(f"params_file: {params_file} does not exist")
-    topics = {name: given[name] for name in ("image", "detections") if given[name]}
-    overrides = {SWITCHES[name]: is_on(name, given) for name in SWITCHES if given[name]}
-    if topics:
-        overrides["node.inputs"] = INPUTS[tuple(topics)]
+    overrides = settings(given)
     has_profile = any(os.environ.get(name) for name in PROFILE_VARIABLES)
     environment = {} if has_profile else {PROFILE_VARIABLES[0]: str(config / "large_images.xml")}
     result = [
@@ -51,23 +57,47 @@ def nodes(context) -> list[Node]:
             executable="hat_tracker",
             namespace=given["namespace"],
             parameters=[params_file, overrides] if overrides else [params_file],
-            remappings=list(topics.items()),
             additional_env=environment,
             output="screen",
             on_exit=fail_with_node,
         )
     ]
     if is_on("rviz", given):
-        result.append(
-            Node(
-                package="rviz2",
-                executable="rviz2",
-                namespace=given["namespace"],
-                arguments=["--display-config", str(config / "tracker.rviz")],
-                parameters=[{"use_sim_time": is_on("use_sim_time", given)}],
-            )
-        )
+        result.append(rviz(given, config / "tracker.rviz"))
     return result
+
+
+def settings(given: dict[str, str]) -> dict[str, object]:
+    result = {SWITCHES[name]: is_on(name, given) for name in SWITCHES if given[name]}
+    result |= {LISTS[name]: items(given[name]) for name in LISTS if given[name]}
+    if inputs := tuple(name for name in ("image", "detections") if given[name]):
+        result["node.inputs"] = INPUTS[inputs]
+    if given["target_frame"]:
+        result["depth.target_frame"] = given["target_frame"]
+    if given["queue_size"]:
+        if not given["queue_size"].isdecimal():
+            raise ValueError(f"queue_size must be a whole number, got {given['queue_size']}")
+        result["node.queue_size"] = int(given["queue_size"])
+    return result
+
+
+def rviz(given: dict[str, str], display_config: Path) -> Node:
+    fixed_frame = ["--fixed-frame", given["target_frame"]] if given["target_frame"] else []
+    camera = items(given["cameras"])[0]
+    shown = ("overlay", "markers") if camera else ()
+    return Node(
+        package="rviz2",
+        executable="rviz2",
+        namespace=given["namespace"],
+        arguments=["--display-config", str(display_config), *fixed_frame],
+        parameters=[{"use_sim_time": is_on("use_sim_time", given)}],
+        remappings=[(f"hat_tracker/{name}", f"hat_tracker/{camera}/{name}") for name in shown],
+    )
+
+
+def items(text: str) -> list[str]:
+    """From `a,b`, or `[a, b]` as lists are written elsewhere in ROS."""
+    return [item.strip(" \"'") for item in text.strip("[] ").split(",")]
 
 
 def is_on(name: str, given: dict[str, str]) -> bool:

@@ -60,6 +60,9 @@ def test_set_overrides_the_file(value, classes, tmp_path):
         ("tracker.birth_scor=0.5", r"did you mean tracker.birth_score\?"),
         ("inference.backend=cuda", "'torch', 'openvino' or 'onnxruntime'.*got 'cuda'"),
         ("detector.classes=[]", "detector.classes is invalid"),
+        ("cameras.names=[a, a]", "cameras.names must differ"),
+        ("cameras.names=[front left]", "only letters, digits"),
+        ("cameras.depth=[/a, /b]", "cameras.depth must hold one topic"),
         ("verbose", "KEY=VALUE"),
     ],
 )

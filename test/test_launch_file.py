@@ -40,9 +40,22 @@ def test_arguments_become_valid_parameters(launch, given, inputs, compressed):
     (node,) = launch.nodes(given)
     file, overrides = node.parameters
     assert load_config(file) == load_config()
-    config = config_from_parameters(overrides).node
-    assert (config.inputs, config.compressed) == (inputs, compressed)
-    assert dict(node.remappings).items() <= given.items()
+    config = config_from_parameters(overrides)
+    assert (config.node.inputs, config.node.compressed) == (inputs, compressed)
+    cameras = config.cameras
+    assert cameras.image == (given.get("image", ""),)
+    assert cameras.detections == (given.get("detections", ""),)
+
+
+def test_several_cameras_with_depth_in_rviz(launch):
+    given = {"cameras": "front,rear", "image": "[/f, /r]", "depth": "/d,", "camera_info": "/i,"}
+    node, rviz = launch.nodes(given | {"target_frame": "odom", "queue_size": "9", "rviz": "true"})
+    config = config_from_parameters(node.parameters[1])
+    assert [config.cameras.topic("image", name) for name in ("front", "rear")] == ["/f", "/r"]
+    assert (config.cameras.depth, config.cameras.camera_info) == (("/d", ""), ("/i", ""))
+    assert (config.depth.target_frame, config.node.queue_size) == ("odom", 9)
+    assert rviz.arguments[2:] == ["--fixed-frame", "odom"]
+    assert dict(rviz.remappings)["hat_tracker/markers"] == "hat_tracker/front/markers"
 
 
 def test_files_exist_and_a_users_transport_profile_is_kept(launch, monkeypatch):
@@ -51,12 +64,15 @@ def test_files_exist_and_a_users_transport_profile_is_kept(launch, monkeypatch):
     node, rviz = launch.nodes({"rviz": "true"})
     assert all(Path(path).is_file() for path in node.additional_env.values())
     displays = yaml.safe_load(Path(rviz.arguments[1]).read_text())["Visualization Manager"]
-    assert displays["Displays"][0]["Topic"]["Value"] == "hat_tracker/overlay"
+    shown = [display["Topic"]["Value"] for display in displays["Displays"][:2]]
+    assert shown == ["hat_tracker/overlay", "hat_tracker/markers"]
     monkeypatch.setenv(launch.PROFILE_VARIABLES[1], "mine.xml")
     assert not launch.nodes({})[0].additional_env
 
 
-@pytest.mark.parametrize("given", [{"compressed": "maybe"}, {"params_file": "absent.yaml"}])
+@pytest.mark.parametrize(
+    "given", [{"compressed": "maybe"}, {"params_file": "absent.yaml"}, {"queue_size": "many"}]
+)
 def test_a_bad_argument_is_named(launch, given):
     with pytest.raises((ValueError, FileNotFoundError), match=next(iter(given))):
         launch.nodes(given)

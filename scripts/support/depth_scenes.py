@@ -3,10 +3,12 @@
 A level camera 1 m above a floor looks at a far wall, and at flat figures that face it.
 """
 
+import struct
 from collections.abc import Iterable
 from types import SimpleNamespace
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from hat_tracker_ros.config import DepthConfig
@@ -48,6 +50,11 @@ class Figure(NamedTuple):
         )
 
 
+def jittered(box: np.ndarray, rng) -> np.ndarray:
+    """As a detector might find it: each side off by 2% of the size."""
+    return box + rng.normal(0, 0.02, 4) * np.tile(box[2:] - box[:2], 2)
+
+
 def render(figures: Iterable[Figure], rng=None, noise=0.02, holes=0.2, wall=WALL) -> np.ndarray:
     """Metres, NaN in holes. With `rng`: noise in each pixel, and holes in 4 x 4 patches."""
     below = np.maximum(np.arange(SIZE[1]) + 0.5 - SIZE[1] / 2, 1e-6)
@@ -81,6 +88,15 @@ def depth_fields(metres: np.ndarray, encoding: str = "16UC1") -> dict:
     height, width = values.shape
     layout = {"height": height, "width": width, "step": values.strides[0], "is_bigendian": 0}
     return layout | {"encoding": encoding, "data": values.tobytes()}
+
+
+def compressed_depth(metres: np.ndarray, encoding: str) -> bytes:
+    """As compressed_depth_image_transport writes it, at its default range and quantisation."""
+    scale = 100.0 * 101
+    offset = 1 - scale / 10
+    values = scale / metres + offset if encoding == "32FC1" else 1000 * metres
+    png = cv2.imencode(".png", np.where(metres < 10, values, 0).astype(np.uint16))[1]
+    return struct.pack("<iff", 0, scale, offset) + png.tobytes()
 
 
 def info_fields() -> dict:
@@ -149,14 +165,13 @@ SCENES = {
 def scene_errors(scene: list, rate: float, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
     """Position errors as shares of the range, and velocity errors in m/s after the first second.
 
-    Each side of the box jitters by 2% of its size. A frame without a position gives NaN.
+    A frame without a position gives NaN.
     """
     rng, locator, positions, velocities = np.random.default_rng(seed), new_locator(), [], []
     velocity = scene[0](1).centre - scene[0](0).centre
     for seconds in np.arange(0, 3, 1 / rate):
         figures = [walker(seconds) for walker in scene]
-        box, centre = figures[0].box, figures[0].centre
-        box += rng.normal(0, 0.02, 4) * np.tile(box[2:] - box[:2], 2)
+        box, centre = jittered(figures[0].box, rng), figures[0].centre
         depth = plain_depth(render(figures, rng), 1 + seconds)
         found = locate(locator, depth, [box], 1 + seconds).positions
         mean = found.means[0] if found.known[0] else np.full(6, np.nan)

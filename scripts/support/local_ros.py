@@ -23,9 +23,10 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from rclpy.time import Time
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
+from depth_scenes import depth_fields, info_fields
 from vision_msgs.msg import (
     Detection2D,
     Detection2DArray,
@@ -35,7 +36,8 @@ from vision_msgs.msg import (
 
 CAMERA_TOPIC = "/camera/image_raw"
 DETECTIONS_TOPIC = "/detector/detections"
-TOPICS = {"image": CAMERA_TOPIC, "detections": DETECTIONS_TOPIC}
+DEPTH_TOPIC, INFO_TOPIC = "/camera/depth", "/camera/camera_info"
+TOPICS = {"image": CAMERA_TOPIC, "detections": DETECTIONS_TOPIC, "depth": DEPTH_TOPIC}
 
 
 def confine_to_loopback() -> None:
@@ -124,10 +126,16 @@ class Rig:
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(status.partition("RssAnon:")[2].split()[0]) / 1024
 
-    def says(self, text: str) -> tuple[bytes, str, dict[str, str]]:
+    def listen(self, kind, name: str) -> list:
+        """Return the list in which one of the node's topics collects."""
+        heard, topic = [], f"/hat_tracker/{name}"
+        self._subscriptions.append(self.node.create_subscription(kind, topic, heard.append, 100))
+        return heard
+
+    def says(self, text: str, camera: int = 0) -> tuple[bytes, str, dict[str, str]]:
         """Wait for diagnostics whose message holds the text."""
         for _ in range(40):
-            if text in (status := self.status())[1]:
+            if text in (status := self.status(camera))[1]:
                 return status
         raise TimeoutError(f"the node says {status[1]!r}, not {text!r}")
 
@@ -136,11 +144,13 @@ class Rig:
         values = self.status()[2]
         return {key[7:]: int(values[key]) for key in values if key.startswith("frames_")}
 
-    def status(self) -> tuple[bytes, str, dict[str, str]]:
+    def status(self, camera: int = 0) -> tuple[bytes, str, dict[str, str]]:
         """Wait for the next diagnostics; return their level, message and values."""
         heard = len(self.diagnostics)
-        self.wait_until(lambda: len(self.diagnostics) > heard)
-        status = self.diagnostics[-1].status[0]
+        self.wait_until(
+            lambda: any(len(one.status) > camera for one in self.diagnostics[heard:][-1:])
+        )
+        status = self.diagnostics[-1].status[camera]
         return status.level, status.message, {pair.key: pair.value for pair in status.values}
 
     def wait_until(self, condition: Callable[[], object], timeout: float = 60) -> None:
@@ -199,6 +209,15 @@ def detections_message(found: Iterable[tuple[Iterable[float], str, float]], stam
         detection.results = [ObjectHypothesisWithPose(hypothesis=hypothesis)]
         message.detections.append(detection)
     return message
+
+
+def depth_message(metres: np.ndarray, stamp: float) -> Image:
+    fields = depth_fields(metres)
+    return Image(header=header(stamp), **fields | {"data": array.array("B", fields["data"])})
+
+
+def info_message() -> CameraInfo:
+    return CameraInfo(header=header(0), **info_fields())
 
 
 def image_message(bgr: np.ndarray, stamp: float) -> Image:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from hat_tracker_ros.config import DepthConfig
-from hat_tracker_ros.errors import FrameError
+from hat_tracker_ros.errors import FrameError, last_line
 from hat_tracker_ros.messages.camera_info import have_one_shape, is_rectified_topic, read_lens
 from hat_tracker_ros.messages.depth import read_depth
 from hat_tracker_ros.messages.pairing import TOLERANCE, RecentImages
@@ -70,6 +70,7 @@ class Locator:
         )
         self._lock = threading.Lock()
         self._depths, self._info = RecentImages(backlog), None
+        self._latest_stamp: float | None = None
         self.counts = {"frames_with_depth": 0, "frames_without_depth": 0}
         self.reset()
 
@@ -87,6 +88,7 @@ class Locator:
     def add_depth(self, message: Any) -> None:
         with self._lock:
             self._depths.add(message)
+            self._latest_stamp = stamp_seconds(message.header)
 
     def add_camera_info(self, message: Any) -> None:
         self._info = message
@@ -106,12 +108,15 @@ class Locator:
                 if depth is None:
                     return
                 measured = self._measure(frame, depth)
+                self._use_up(depth, frame)
                 only_holes = not measured.any() and TrackState.TRACKED in frame.states.states
                 self._note(frame, _HOLES if only_holes else None)
             except FrameError as error:
                 if error.cause == "transform" and now - since < PATIENCE:
                     return
                 self._note(frame, str(error))
+            except Exception as error:  # whatever depth does, 2D goes on
+                self._note(frame, f"{type(error).__name__}: {last_line(error)}")
             self._waiting.popleft()
             self.counts["frames_without_depth" if measured is None else "frames_with_depth"] += 1
             yield self.predict(frame)._replace(measured=measured)
@@ -137,14 +142,21 @@ class Locator:
             if gap <= self._config.max_stamp_gap:
                 self._depths.drop_before(depth)
                 return depth
-        if depth is None:
+        if self._latest_stamp is None:
             raise FrameError("depth", f"no depth has come on {topic}; check that topic")
-        side = "older" if stamp_seconds(depth.header) < stamp else "newer"
+        offset = (self._latest_stamp if depth is None else stamp_seconds(depth.header)) - stamp
+        side = f"{abs(offset):.3f} s {'newer' if offset > 0 else 'older'}"
         raise FrameError(
             "depth",
-            f"the nearest depth on {topic} is {gap:.3f} s {side} than the image; check that it "
+            f"the nearest depth on {topic} is {side} than the image; check that it "
             "still comes, and turn on the driver's synchronisation or raise depth.max_stamp_gap",
         )
+
+    def _use_up(self, depth: Any, frame: TrackedFrame) -> None:
+        """Or stamps that stand still would match this depth for ever."""
+        if stamp_seconds(depth.header) == stamp_seconds(frame.header):
+            with self._lock:
+                self._depths.discard(depth)
 
     def _measure(self, frame: TrackedFrame, message: Any) -> Array:
         info, states = self._checked_info(frame, message), frame.states

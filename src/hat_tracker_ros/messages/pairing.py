@@ -35,10 +35,13 @@ class RecentImages:
     def has_passed(self, stamp: float) -> bool:
         return bool(self._images) and self._images[-1][0] > stamp
 
-    def drop_before(self, image: Any, inclusive: bool = False) -> None:
+    def drop_before(self, image: Any) -> None:
         while self._images[0][1] is not image:
             self._images.popleft()
-        if inclusive:
+
+    def discard(self, image: Any) -> None:
+        """After `drop_before`."""
+        if self._images and self._images[0][1] is image:
             self._images.popleft()
 
 
@@ -76,6 +79,7 @@ class Pairing:
                 image, self.miss = None, gap
             else:
                 self.miss = None
-                self._images.drop_before(image, inclusive=True)
+                self._images.drop_before(image)
+                self._images.discard(image)
             pairs.append((image, self._waiting.popleft()[1]))
         return pairs

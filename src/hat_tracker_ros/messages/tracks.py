@@ -21,9 +21,10 @@ class TrackMessages:
     def __init__(
         self, vision: Any, own: Any, class_names: Sequence[str], geometry: Any = None
     ) -> None:
-        self._geometry = geometry
         self._vision = vision
         self._own = own
+        self._geometry = geometry
+        self._spare: list[Any] = []
         self._class_names = class_names
 
     def detection_array(self, header: Any, tracks: Tracks) -> Any:
@@ -43,8 +44,10 @@ class TrackMessages:
             )
         return vision.Detection2DArray(header=header, detections=detections)
 
-    def detection_3d_array(self, located: Located) -> Any:
-        return detection_3d_array(self._vision, self._geometry, located, self._class_names)
+    def detection_3d_array(self, located: Located, reuse: bool = False) -> Any:
+        """`reuse` overwrites the last message made so: rclpy's classes are slow to construct."""
+        spare = self._spare if reuse else []
+        return detection_3d_array(self._vision, self._geometry, located, self._class_names, spare)
 
     def track_array(self, header: Any, states: TrackStates, located: Located | None = None) -> Any:
         columns = {

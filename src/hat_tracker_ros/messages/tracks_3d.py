@@ -18,6 +18,11 @@ def header_of(located: Located) -> Any:
     return type(header)(stamp=header.stamp, frame_id=located.frame_id or header.frame_id)
 
 
+def orientation_of(geometry: Any, located: Located) -> Any:
+    """Boxes are upright in the image."""
+    return geometry.Quaternion(**dict(zip("xyzw", located.orientation, strict=True)))
+
+
 def box_sizes(positions: Positions) -> Array:
     """A camera cannot see how thick an object is, so that is taken to be its shorter side."""
     return np.column_stack([positions.sizes, positions.sizes.min(axis=1)])
@@ -50,13 +55,13 @@ def position_fields(geometry: Any, positions: Positions) -> list[dict[str, Any]]
 
 
 def detection_3d_array(
-    vision: Any, geometry: Any, located: Located, class_names: Sequence[str]
+    vision: Any, geometry: Any, located: Located, class_names: Sequence[str], spare: list[Any]
 ) -> Any:
-    """The tracks whose depth was measured in this frame."""
+    """The tracks whose depth was measured in this frame, written into `spare` detections."""
     rows, states, positions = located.measured, located.frame.states, located.positions
     assert rows is not None
     header = header_of(located)
-    orientation = geometry.Quaternion(**dict(zip("xyzw", located.orientation, strict=True)))
+    orientation = orientation_of(geometry, located)
     covariances = positions.covariances[rows]
     covariances[:, 3:], covariances[:, :, 3:] = 0, _UNKNOWN_ANGLE * np.eye(6)[:, 3:]
     columns = (
@@ -67,17 +72,22 @@ def detection_3d_array(
         box_sizes(positions)[rows].tolist(),
         covariances.reshape(-1, 36),
     )
-    detections = []
-    for track_id, class_id, score, (x, y, z), size, covariance in zip(*columns, strict=True):
-        pose = geometry.Pose(position=geometry.Point(x=x, y=y, z=z), orientation=orientation)
-        result = vision.ObjectHypothesisWithPose(
-            hypothesis=vision.ObjectHypothesis(class_id=class_names[class_id], score=score),
-            pose=geometry.PoseWithCovariance(pose=pose, covariance=covariance),
-        )
-        box = vision.BoundingBox3D(
-            center=pose, size=geometry.Vector3(x=size[0], y=size[1], z=size[2])
-        )
-        detections.append(
-            vision.Detection3D(header=header, results=[result], bbox=box, id=str(track_id))
-        )
+    spare += [_blank_detection(vision, geometry) for _ in range(len(covariances) - len(spare))]
+    detections = spare[: len(covariances)]
+    for detection, track_id, class_id, score, centre, size, covariance in zip(
+        detections, *columns, strict=True
+    ):
+        result, box = detection.results[0], detection.bbox
+        detection.header, detection.id = header, str(track_id)
+        result.hypothesis.class_id, result.hypothesis.score = class_names[class_id], score
+        result.pose.covariance, box.center.orientation = covariance, orientation
+        position, sides = box.center.position, box.size
+        position.x, position.y, position.z = centre
+        sides.x, sides.y, sides.z = size
     return vision.Detection3DArray(header=header, detections=detections)
+
+
+def _blank_detection(vision: Any, geometry: Any) -> Any:
+    box = vision.BoundingBox3D()
+    result = vision.ObjectHypothesisWithPose(pose=geometry.PoseWithCovariance(pose=box.center))
+    return vision.Detection3D(results=[result], bbox=box)

@@ -16,11 +16,12 @@ _REPEAT_SECONDS = 10.0
 class Diagnostics:
     """On a thread, to keep talking while models load or simulated time stands still."""
 
-    def __init__(self, node: Node, make_report: Callable[[], Report]) -> None:
+    def __init__(self, node: Node, make_reports: Callable[[], dict[str, Report]]) -> None:
+        """The reports are by camera name, which is empty for the only camera or the whole node."""
         self._node = node
-        self._make_report = make_report
+        self._make_reports = make_reports
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self._logged_at: dict[str, float] = {}  # by level
+        self._logged_at: dict[tuple[str, str], float] = {}  # by camera and level
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="diagnostics", daemon=True)
         self._thread.start()
@@ -31,28 +32,29 @@ class Diagnostics:
 
     def _run(self) -> None:
         while not self._stopping.wait(_PERIOD_SECONDS):
-            report = self._make_report()
-            self._publish(report)
-            self._log(report)
+            reports = self._make_reports().items()
+            message = DiagnosticArray(status=[self._status(*named) for named in reports])
+            message.header.stamp = self._node.get_clock().now().to_msg()
+            self._publisher.publish(message)
+            for named in reports:
+                self._log(*named)
 
-    def _publish(self, report: Report) -> None:
-        status = DiagnosticStatus(
+    def _status(self, camera: str, report: Report) -> DiagnosticStatus:
+        return DiagnosticStatus(
             level=getattr(DiagnosticStatus, report.level),
-            name=f"{self._node.get_fully_qualified_name()[1:]}: tracking",
+            name=f"{self._node.get_fully_qualified_name()[1:]}: {camera or 'tracking'}",
             message=report.message,
             hardware_id="none",
             values=[KeyValue(key=key, value=str(value)) for key, value in report.values.items()],
         )
-        message = DiagnosticArray(status=[status])
-        message.header.stamp = self._node.get_clock().now().to_msg()
-        self._publisher.publish(message)
 
-    def _log(self, report: Report) -> None:
-        now = time.monotonic()
-        is_due = now - self._logged_at.get(report.level, float("-inf")) > _REPEAT_SECONDS
+    def _log(self, camera: str, report: Report) -> None:
+        now, kind = time.monotonic(), (camera, report.level)
+        is_due = now - self._logged_at.get(kind, float("-inf")) > _REPEAT_SECONDS
         if report.level != "OK" and is_due:
-            self._logged_at[report.level] = now
+            self._logged_at[kind] = now
+            text = f"{camera}: {report.message}" if camera else report.message
             if report.level == "ERROR":
-                self._node.get_logger().error(report.message)
+                self._node.get_logger().error(text)
             else:
-                self._node.get_logger().warning(report.message)
+                self._node.get_logger().warning(text)

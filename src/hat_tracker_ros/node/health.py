@@ -1,10 +1,9 @@
-"""What the node has been doing, and what that means for its user."""
+"""What one camera has been doing, and what that means for its user."""
 
 import threading
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -28,7 +27,7 @@ _FASTER = {
     "embedder": "narrow detector.classes, or set embedder.model to none",
     "camera_motion": "set tracker.camera_motion to false",
     "tracker": "narrow detector.classes, or raise tracker.low_score",
-    "publishing": "close what shows ~/overlay",
+    "publishing": "close what shows ~/overlay or ~/markers",
 }
 
 
@@ -46,7 +45,6 @@ class Health:
         self._lock = threading.Lock()
         self._counts = dict.fromkeys(("received", *OUTCOMES, "without_image"), 0)
         self._seconds: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=LATENCY_WINDOW))
-        self._busy_since: float | None = None
         self.start_listening()
 
     def start_listening(self) -> None:
@@ -63,13 +61,9 @@ class Health:
             self._counts["without_image"] += is_unpaired
             self._inputs.append(self._clock())
 
-    @contextmanager
-    def working(self) -> Iterator[None]:
-        self._busy_since = self._clock()
-        try:
-            yield
-        finally:
-            self._busy_since = None
+    def took(self, name: str, seconds: float) -> None:
+        with self._lock:
+            self._seconds[name].append(seconds)
 
     def processed(
         self, stages: dict[str, float], latencies: dict[str, float], state: Mapping[str, object]
@@ -101,12 +95,17 @@ class Health:
             self._trouble, self._trouble_at = explanation, self._clock()
 
     def report(
-        self, topic: str, explain_silence: Callable[[], str], warnings: Iterable[str | None] = ()
+        self,
+        topic: str,
+        explain_silence: Callable[[], str],
+        busy_seconds: float,
+        warnings: Iterable[str | None],
     ) -> Report:
+        """`busy_seconds` is the time taken by the frame in hand, whichever camera's it is."""
         with self._lock:
             now = self._clock()
             values = self._values(now)
-            is_waiting, busy_since = not self._inputs, self._busy_since
+            is_waiting = not self._inputs
             quiet_for = now - (self._started if is_waiting else self._inputs[-1])
             is_quiet = quiet_for > _patience(self._inputs)
             is_recent = now - self._trouble_at < RECENT_SECONDS
@@ -114,11 +113,9 @@ class Health:
             is_failing = self._trouble_at - max(self._outputs, default=-np.inf) > 1
             warnings = [(is_recent and f"skipped a frame: {self._trouble}") or None, *warnings]
             warnings.append(self._explain_slowness())
-        if busy_since is not None and now - busy_since > HUNG_SECONDS:
+        if busy_seconds > HUNG_SECONDS:
             advice = "restart the node, and try another inference.backend if it recurs"
-            return Report(
-                "ERROR", f"one frame has taken {now - busy_since:.0f} s; {advice}", values
-            )
+            return Report("ERROR", f"one frame has taken {busy_seconds:.0f} s; {advice}", values)
         if is_waiting and is_quiet:
             return Report("WARN", explain_silence(), values)
         if is_waiting:

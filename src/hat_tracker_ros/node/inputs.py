@@ -1,59 +1,44 @@
-"""The node's subscriptions, as one stream of frames."""
+"""One camera's subscriptions, as one stream of frames."""
 
 import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
 
-from hat_tracker_ros.config import NodeConfig
 from hat_tracker_ros.messages.pairing import Pair, Pairing
-from hat_tracker_ros.node.subscription import FittedSubscription
+from hat_tracker_ros.node.subscription import FittedSubscription, steady_timer
+from hat_tracker_ros.node.topics import COMPRESSED_SUFFIX, CameraTopics, published_topics
 from vision_msgs.msg import Detection2DArray
 
-_CHECK_SECONDS = 0.1
-_SUFFIX = "/compressed"
-_IMAGE_TYPES = {"sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"}
-_DETECTION_TYPES = {"vision_msgs/msg/Detection2DArray"}
-
-
-def chosen_inputs(node: Node, config: NodeConfig) -> tuple[bool, bool]:
-    """Whether the node takes images, and whether it takes detections."""
-    if config.inputs != "auto":
-        return config.inputs != "detections", config.inputs != "image"
-    image, detections = (
-        node.resolve_topic_name(name) != node.resolve_topic_name(name, only_expand=True)
-        for name in ("image", "detections")
-    )
-    return image or not detections, detections
+IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 
 
 class Inputs:
     def __init__(
-        self, node: Node, config: NodeConfig, on_frame: Callable[[Any | None, Any | None], None]
+        self,
+        node: Node,
+        topics: CameraTopics,
+        reliability: str,
+        on_frame: Callable[[Any | None, Any | None], None],
     ) -> None:
         """`on_frame` takes an image and detections, either of which may be None."""
         self._node = node
         self._on_frame = on_frame
-        images, self._has_detections = chosen_inputs(node, config)
-        self._pairing = Pairing() if images and self._has_detections else None
+        self._has_detections = bool(topics.detections)
+        self._pairing = Pairing() if topics.image and topics.detections else None
         wanted: list[tuple[type, str, Callable[[Any], None]]] = []
-        if self._has_detections:
-            wanted.append((Detection2DArray, "detections", self._on_detections))
-        if images:
-            # Remapping `image` does not remap `image/compressed`.
-            topic = node.resolve_topic_name("image")
-            if config.compressed or topic.endswith(_SUFFIX):
-                name = topic.removesuffix(_SUFFIX) + _SUFFIX
-                wanted.append((CompressedImage, name, self._on_image))
-            else:
-                wanted.append((Image, "image", self._on_image))
-        self._subscriptions = [FittedSubscription(node, *one, config.reliability) for one in wanted]
+        if topics.detections:
+            wanted.append((Detection2DArray, topics.detections, self._on_detections))
+        if topics.image:
+            is_compressed = node.resolve_topic_name(topics.image).endswith(COMPRESSED_SUFFIX)
+            wanted.append(
+                (CompressedImage if is_compressed else Image, topics.image, self._on_image)
+            )
+        self._subscriptions = [FittedSubscription(node, *one, reliability) for one in wanted]
         self.topics = [subscription.topic for subscription in self._subscriptions]
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self._timer = node.create_timer(_CHECK_SECONDS, self._check, clock=steady)
+        self._timer = steady_timer(node, self._check)
 
     def close(self) -> None:
         self._node.destroy_timer(self._timer)
@@ -66,21 +51,16 @@ class Inputs:
 
     def explain_silence(self) -> str:
         topic = self.topics[0]
-        what, argument, types = "images", "image", _IMAGE_TYPES
+        what, argument, types = "images", "image", list(IMAGE_TYPES)
         if self._has_detections:
-            what, argument, types = "detections", "detections", _DETECTION_TYPES
-        published = [
-            name
-            for name, kinds in self._node.get_topic_names_and_types()
-            if types & set(kinds) and self._node.count_publishers(name)
-            if not name.startswith(f"{self._node.get_fully_qualified_name()}/")
-        ]
+            what, argument, types = "detections", "detections", ["vision_msgs/msg/Detection2DArray"]
+        published = published_topics(self._node, *types)
         found = f"{argument} topics now: {', '.join(published) or 'none'}"
         if self._subscriptions[0].is_refused():
             advice = "its publisher is best effort: set node.reliability to auto"
         elif topic in published:
             advice = "it has a publisher: check that it runs, and see docs/node.md on large images"
-        elif topic + _SUFFIX in published:
+        elif topic + COMPRESSED_SUFFIX in published:
             advice = "only its compressed form is published: set compressed:=true"
         else:
             advice = f"start its publisher or set {argument}:=TOPIC"

@@ -1,144 +1,82 @@
-"""The node from configure to cleanup: frames in, tracks out."""
+"""The node from configure to cleanup: its cameras, and the models and worker that they share."""
 
-import threading
-import time
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+import contextlib
+from collections.abc import Callable, Iterator
 
 from rclpy.node import Node
 
 from hat_tracker_ros.config import Config
-from hat_tracker_ros.errors import FrameError, InputError, last_line
 from hat_tracker_ros.messages.processor import Processor
-from hat_tracker_ros.messages.stamps import Timeline, stamp_seconds
-from hat_tracker_ros.node.health import Health, Report
-from hat_tracker_ros.node.inputs import Inputs, chosen_inputs
+from hat_tracker_ros.node.camera import Camera
+from hat_tracker_ros.node.health import Report
 from hat_tracker_ros.node.outputs import Outputs
+from hat_tracker_ros.node.topics import camera_topics
+from hat_tracker_ros.node.transforms import Transforms
 from hat_tracker_ros.node.worker import NewestFirstWorker
 
 _STOP_SECONDS = 4.0  # ros2 launch waits 5 after Ctrl-C
-
-
-class Frame(NamedTuple):
-    header: Any
-    image: Any | None
-    detections: Any | None
-    time: float
-    arrival: float  # on the monotonic clock
-    epoch: int
+_NO_TF2 = (
+    "depth.target_frame needs tf2_ros, so positions are relative to the camera; "
+    "install ros-$ROS_DISTRO-tf2-ros-py"
+)
 
 
 class Session:
-    """Frames belong to an epoch, which reset and deactivate end without waiting for the worker."""
-
     def __init__(
-        self, node: Node, config: Config, outputs: Outputs, id_source: Iterator[int]
+        self, node: Node, config: Config, outputs: dict[str, Outputs], id_source: Iterator[int]
     ) -> None:
-        self._node = node
-        self._outputs = outputs
-        self._processor = Processor(config, *chosen_inputs(node, config.node), id_source)
-        self._inputs: Inputs | None = None
-        self._health, self._timeline = Health(), Timeline()
-        self._publishing = threading.Lock()
-        self._epoch = self._tracked_epoch = 0
-        self._worker = NewestFirstWorker(self._work, config.node.queue_size)
+        cameras = camera_topics(node, config)
+        first = Processor(config, bool(cameras[0].image), bool(cameras[0].detections), id_source)
+        processors = [first, *(first.for_another_camera() for _ in cameras[1:])]
+        self._pipeline = first.pipeline
+        self._transforms, self._warning = None, None
+        if config.depth.target_frame and any(topics.depth for topics in cameras):
+            with contextlib.suppress(ImportError):
+                self._transforms = Transforms(
+                    node, config.depth.target_frame, config.node.queue_size
+                )
+            self._warning = None if self._transforms else _NO_TF2
+        self._worker = NewestFirstWorker[Callable[[], None]](
+            lambda job: job(), config.node.queue_size
+        )
+        self._cameras = [
+            Camera(node, topics, processor, outputs[topics.name], self._worker, self._transforms)
+            for topics, processor in zip(cameras, processors, strict=True)
+        ]
 
     def activate(self) -> None:
-        self._health.start_listening()
-        self._inputs = Inputs(self._node, self._processor.config.node, self._on_frame)
-        topics = " and ".join(self._inputs.topics)
-        self._node.get_logger().info(f"tracking {topics} -> {self._outputs.topic}")
+        for camera in self._cameras:
+            camera.activate()
 
     def deactivate(self) -> None:
-        inputs, self._inputs = self._inputs, None
-        if inputs:
-            inputs.close()
-        self.reset()
+        for camera in self._cameras:
+            camera.deactivate()
 
     def reset(self) -> None:
-        """Nothing of the old tracks is published once this has returned."""
-        with self._publishing:
-            self._epoch += 1
-        self._timeline = Timeline()
+        for camera in self._cameras:
+            camera.reset()
 
     def close(self) -> bool:
         """Return whether the worker has ended, which it cannot while an engine hangs."""
         self.deactivate()
+        if self._transforms:
+            self._transforms.close()
         return self._worker.stop(_STOP_SECONDS)
 
     def adjust(self, config: Config) -> None:
         """Use these settings from the next frame on, or refuse them."""
-        self._processor.pipeline.check_classes(config.detector.classes)
-        self._processor.config = config
+        self._pipeline.check_classes(config.detector.classes)
+        for camera in self._cameras:
+            camera.processor.config = config
 
-    def report(self) -> Report | None:
-        """None while not active."""
-        inputs, timeline = self._inputs, self._timeline
-        if inputs is None:
-            return None
-        warnings = [inputs.explain_unpaired()]
-        if cause := timeline.estimated_because:
-            advice = "set header.stamp in the publisher"
-            warnings.append(f"time is estimated from arrivals, since {cause}; {advice}")
-        engines = self._processor.pipeline.engines
-        values = {
-            "topic": ", ".join(inputs.topics),
-            "reliability": inputs.reliability,
-            "time_rewinds": timeline.rewinds,
-            "clock_jumps": timeline.jumps,
-            **{f"{role}_engine": engines.get(role, "none") for role in ("detector", "embedder")},
+    def reports(self) -> dict[str, Report]:
+        """By camera name; empty while not active."""
+        engines = {}
+        for role in ("detector", "embedder"):
+            engines[f"{role}_engine"] = self._pipeline.engines.get(role, "none")
+            engines[f"{role}_engine_reason"] = self._pipeline.engine_reasons.get(role, "no model")
+        return {
+            camera.topics.name: report._replace(values=report.values | engines)
+            for camera in self._cameras
+            if (report := camera.report([self._warning] if camera.topics.depth else []))
         }
-        report = self._health.report(inputs.topics[0], inputs.explain_silence, warnings)
-        return report._replace(values=report.values | values)
-
-    def _on_frame(self, image: Any | None, detections: Any | None) -> None:
-        header, arrival = (detections or image).header, time.monotonic()  # type: ignore[union-attr]
-        self._health.received(is_unpaired=image is None and self._processor.takes_images)
-        is_simulated = self._node.get_clock().ros_time_is_active
-        try:
-            clock = self._now() if is_simulated else arrival
-            moment = self._timeline.advance(stamp_seconds(header), clock)
-        except FrameError as error:
-            self._health.rejected(error.cause, str(error))
-            return
-        frame = Frame(header, image, detections, moment, arrival, self._epoch)
-        if self._worker.submit(frame):
-            self._health.dropped("busy")
-
-    def _work(self, frame: Frame) -> None:
-        try:
-            with self._health.working():
-                self._track(frame)
-        except FrameError as error:
-            self._health.rejected(error.cause, str(error))
-        except Exception as error:  # one bad frame must not end tracking
-            kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-            self._health.failed(kind + last_line(error))
-
-    def _track(self, frame: Frame) -> None:
-        pipeline = self._processor.pipeline
-        if frame.epoch != self._epoch:
-            return self._health.dropped("reset")
-        if frame.epoch != self._tracked_epoch:
-            pipeline.reset()
-            self._tracked_epoch = frame.epoch
-        result = self._processor.process(frame.image, frame.detections, frame.time)
-        started, latencies = time.monotonic(), dict[str, float]()
-        for publish in self._outputs.prepare(frame.header, result, pipeline):
-            with self._publishing:
-                if frame.epoch != self._epoch:
-                    break
-                publish()
-            latencies = latencies or {
-                "pipeline": sum(result.stage_seconds.values()),
-                "arrival_to_publish": time.monotonic() - frame.arrival,
-                "stamp_to_publish": self._now() - stamp_seconds(frame.header),
-            }
-        if not latencies:
-            return self._health.dropped("reset")
-        stages = result.stage_seconds | {"publishing": time.monotonic() - started}
-        state = {"tracks": len(result.tracks), **pipeline.tracker.statistics()}
-        return self._health.processed(stages, latencies, state)
-
-    def _now(self) -> float:
-        return float(self._node.get_clock().now().nanoseconds * 1e-9)

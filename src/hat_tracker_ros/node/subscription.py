@@ -1,32 +1,49 @@
-"""A subscription that fits its publishers' reliability."""
+"""A subscription that fits its publishers' QoS."""
 
 from collections.abc import Callable
 from typing import Any
 
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 _DEPTH = 10  # the callback only hands over, so these drain at once
+_CHECK_SECONDS = 0.1
 _POLICIES = {"reliable": ReliabilityPolicy.RELIABLE, "best_effort": ReliabilityPolicy.BEST_EFFORT}
+
+Fit = tuple[ReliabilityPolicy, DurabilityPolicy]
+
+
+def steady_timer(node: Node, check: Callable[[], None]) -> Any:
+    """For refitting and for timeouts, which go on while simulated time stands still."""
+    return node.create_timer(_CHECK_SECONDS, check, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
 
 class FittedSubscription:
     """Reliable where every publisher is, since large best-effort images are mostly lost."""
 
     def __init__(
-        self, node: Node, kind: type, name: str, callback: Callable[[Any], None], reliability: str
+        self,
+        node: Node,
+        kind: type,
+        name: str,
+        callback: Callable[[Any], None],
+        reliability: str,
+        latched: bool = False,
     ) -> None:
+        """With `latched`, it also takes what publishers keep for latecomers."""
         self._node = node
         self._request = (kind, name, callback)
-        self._forced = _POLICIES.get(reliability)
+        self._forced, self._latched = _POLICIES.get(reliability), latched
         self.topic: str = node.resolve_topic_name(name)
-        self._subscribe(self._fitting_reliability() or ReliabilityPolicy.BEST_EFFORT)
+        widest = (self._forced or ReliabilityPolicy.BEST_EFFORT, DurabilityPolicy.VOLATILE)
+        self._subscribe(self._fit() or widest)
 
     def refit(self) -> None:
-        reliability = self._fitting_reliability()
-        if reliability not in (None, self.reliability):
+        fit = self._fit()
+        if fit and fit != (self.reliability, self._durability):
             self.close()
-            self._subscribe(reliability)
+            self._subscribe(fit)
 
     def close(self) -> None:
         self._node.destroy_subscription(self._subscription)
@@ -34,19 +51,24 @@ class FittedSubscription:
     def is_refused(self) -> bool:
         """Whether a forced reliability shuts a publisher out."""
         is_strict = self._forced == ReliabilityPolicy.RELIABLE
-        return is_strict and ReliabilityPolicy.BEST_EFFORT in self._offered()
+        return is_strict and any(qos.reliability != self._forced for qos in self._offered())
 
-    def _offered(self) -> set[ReliabilityPolicy]:
-        publishers = self._node.get_publishers_info_by_topic(self.topic)
-        return {publisher.qos_profile.reliability for publisher in publishers}
+    def _offered(self) -> list[QoSProfile]:
+        return [one.qos_profile for one in self._node.get_publishers_info_by_topic(self.topic)]
 
-    def _fitting_reliability(self) -> ReliabilityPolicy | None:
-        if self._forced or not (offered := self._offered()):
-            return self._forced
-        reliable = offered == {ReliabilityPolicy.RELIABLE}
-        return ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
+    def _fit(self) -> Fit | None:
+        if not (offered := self._offered()):
+            return None
+        is_reliable = all(qos.reliability == ReliabilityPolicy.RELIABLE for qos in offered)
+        is_kept = all(qos.durability == DurabilityPolicy.TRANSIENT_LOCAL for qos in offered)
+        return (
+            self._forced or _POLICIES["reliable" if is_reliable else "best_effort"],
+            DurabilityPolicy.TRANSIENT_LOCAL
+            if self._latched and is_kept
+            else DurabilityPolicy.VOLATILE,
+        )
 
-    def _subscribe(self, reliability: ReliabilityPolicy) -> None:
-        self.reliability = reliability
-        profile = QoSProfile(depth=_DEPTH, reliability=reliability)
+    def _subscribe(self, fit: Fit) -> None:
+        self.reliability, self._durability = fit
+        profile = QoSProfile(depth=_DEPTH, reliability=fit[0], durability=fit[1])
         self._subscription = self._node.create_subscription(*self._request, profile)

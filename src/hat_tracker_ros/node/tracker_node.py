@@ -1,5 +1,6 @@
 """The lifecycle: configure loads the models, activate subscribes."""
 
+import contextlib
 import gc
 import itertools
 import time
@@ -28,14 +29,18 @@ class TrackerNode(LifecycleNode):  # type: ignore[misc]
         self._session: Session | None = None
         self._failure: str | None = None
         self._loading_since: float | None = None
-        self._outputs = Outputs(self)
+        self._outputs: dict[str, Outputs] = {}  # by camera
+        with contextlib.suppress(InputError):  # configure reports it
+            self._advertise(self.settings.config().cameras.names)
         self.create_service(Trigger, "~/reset", self._on_reset)
-        self._diagnostics = Diagnostics(self, self._report)
+        self._diagnostics = Diagnostics(self, self._reports)
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         self._failure, self._loading_since = None, time.monotonic()
         try:
-            self._session = Session(self, self.settings.config(), self._outputs, self._ids)
+            config = self.settings.config()
+            self._advertise(config.cameras.names)
+            self._session = Session(self, config, self._outputs, self._ids)
         except Exception as error:  # rclpy would swallow it without a word
             self._failure = str(error) if isinstance(error, InputError) else last_line(repr(error))
             self.get_logger().error(self._failure)
@@ -70,16 +75,26 @@ class TrackerNode(LifecycleNode):  # type: ignore[misc]
         self.on_cleanup()
         super().destroy_node()
 
+    def _advertise(self, cameras: tuple[str, ...]) -> None:
+        """Before the models load, so that subscribers have matched by the first frame."""
+        for name in self._outputs.keys() - cameras:
+            self._outputs.pop(name).close()
+        self._outputs |= {
+            name: Outputs(self, name) for name in cameras if name not in self._outputs
+        }
+
     def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         if self._session:
             self._session.reset()
         response.success, response.message = True, "all tracks are forgotten"
         return response
 
-    def _report(self) -> Report:
+    def _reports(self) -> dict[str, Report]:
+        session = self._session
+        return (session and session.reports()) or {"": self._explain_idleness()}
+
+    def _explain_idleness(self) -> Report:
         session, since = self._session, self._loading_since
-        if session and (report := session.report()):
-            return report
         if since is not None:
             waited = time.monotonic() - since
             if waited < _SLOW_START_SECONDS:

@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -26,8 +27,10 @@ _ROW = np.dtype(
         ("mean", float, 6),
         ("covariance", float, (6, 6)),
         ("size", float, 2),
+        ("refused", float),  # how far off the last depth was, if it was not believed
     ]
 )
+_BYTES = np.dtype(f"S{_ROW.itemsize}")  # NumPy copies these many times faster than fields
 
 
 class CameraPose(NamedTuple):
@@ -62,7 +65,7 @@ class PositionFilter:
     def add_frame(self, stamp: float) -> None:
         """Take note of the camera's rate, whether or not this frame has depth."""
         self._stamps.append(stamp)
-        steps = sorted(np.diff(self._stamps)) or [0.0]
+        steps = sorted(later - earlier for earlier, later in pairwise(self._stamps)) or [0.0]
         coast = COAST_FRAMES * steps[(len(steps) - 1) // 2]
         self._coast = min(max(coast, COAST_SECONDS), LONGEST_COAST_SECONDS)
 
@@ -95,18 +98,22 @@ class PositionFilter:
         means, covariances = self._advanced(rows, (stamp - rows["stamp"]) * is_known)
         errors, axis = points - means[:, :3], pose.rotation[:, 2]
         # The box says where across the image the object is; only the depth can be another's.
-        spreads = covariances[:, :3, :3] + noise
-        fits = is_known & ((errors @ axis) ** 2 < _DEPTH_GATE**2 * (spreads @ axis @ axis))
+        off, variances = errors @ axis, (covariances[:, :3, :3] + noise) @ axis @ axis
+        fits = is_known & (off**2 < _DEPTH_GATE**2 * variances)
+        # The gate widens with time, but what stood in front a moment ago is still not the object.
+        fits &= np.abs(off) <= np.abs(off - rows["refused"])
         rows["mean"], rows["covariance"] = _corrected(means, covariances, errors, noise)
         rows["size"] += _SIZE_MOMENTUM * (sizes - rows["size"])
         # Where a young track disagrees, its first depth is as likely to be the wrong one.
         starts = ~fits & (rows["hits"] < _TRUSTED_HITS)
         if starts.any():
             rows[starts] = _new_rows(points[starts], sizes[starts], noise[starts])
-        rows["id"], rows["stamp"], rows["hits"] = ids, stamp, rows["hits"] + 1
-        self._store(rows[fits | starts], stamp)
+        rows["id"], rows["stamp"], rows["hits"], rows["refused"] = ids, stamp, rows["hits"] + 1, 0
+        is_taken = fits | starts
+        self._rows["refused"][self._rows["id"].searchsorted(ids[~is_taken])] = off[~is_taken]
+        self._store(rows.compress(is_taken), stamp)
         believed: Array = is_found.copy()
-        believed[is_found] = fits | starts
+        believed[is_found] = is_taken
         return believed
 
     def _current(self, ids: Array, stamp: float) -> Array:
@@ -114,7 +121,7 @@ class PositionFilter:
         if not len(self._rows):
             return np.zeros(len(ids), _ROW)
         rows: Array = self._rows.take(self._rows["id"].searchsorted(ids), mode="clip")
-        rows[(rows["id"] != ids) | ~self._is_fresh(rows, stamp)] = 0
+        rows.view(_BYTES)[(rows["id"] != ids) | ~self._is_fresh(rows, stamp)] = b""
         return rows
 
     def _is_fresh(self, rows: Array, stamp: float) -> Array:
@@ -122,8 +129,9 @@ class PositionFilter:
         return result
 
     def _store(self, rows: Array, stamp: float) -> None:
-        both = np.concatenate([rows, self._rows[self._is_fresh(self._rows, stamp)]])
-        self._rows = both[np.unique(both["id"], return_index=True)[1]]  # the first of each, by ID
+        kept = self._rows.compress(self._is_fresh(self._rows, stamp))
+        both = np.concatenate([rows.view(_BYTES), kept.view(_BYTES)]).view(_ROW)
+        self._rows = both.take(np.unique(both["id"], return_index=True)[1])  # the first of each ID
 
     def _advanced(self, rows: Array, seconds: Array) -> tuple[Array, Array]:
         step = np.eye(6) + seconds[:, None, None] * _SHIFT

@@ -17,25 +17,32 @@ _OUTSIDE = np.array([0.08, 0.2])  # from the box, in its own sizes; two, since o
 # Depth is binned by log(depth + _OFFSET): an object's thickness matters nearby, and noise far off.
 _OFFSET, _BIN = 1.5, 0.03
 _BINS = int(np.log((FARTHEST + _OFFSET) / _OFFSET) / _BIN) + 6
-_MIDDLES = np.arange(_BINS) + 2.5
+_MIDDLES = np.arange(_BINS, dtype=np.float32) + 2.5
+_WINDOW = np.array([0.5, 1, 1, 1, 0.5])
 _SAME_SURFACE = 1.5  # bins
-_GOES_ON_WEIGHT = 0.2  # enough for a picture on a wall, too little for a wall between legs
-_SPILLING_SHARE, _SPILLING_WEIGHT = 0.3, 0.2
+_GOES_ON_WEIGHT = 0.25  # enough for a picture on a wall, too little for a wall between legs
+_SPILLING_SHARE, _SPILLING_WEIGHT = 0.3, 0.2  # from this share outside, this weight
 _EXPECTED_GAIN = 3.0
-_LEAST_SUPPORT = 0.11
+_LEAST_SUPPORT = 0.11  # of all the votes that a box has
 
 
-def _grid() -> tuple[Array, Array, Array]:
-    """Samples along x and y, in box sizes with those outside last, and the inner ones' weights."""
-    across, down = ((np.arange(count) + 0.5) / count for count in (_COLUMNS, _ROWS))
+# Samples along x and y, in box sizes, with those outside last.
+_ACROSS, _DOWN = ((np.arange(count) + 0.5) / count for count in (_COLUMNS, _ROWS))
+_XS, _YS = np.r_[_ACROSS, -_OUTSIDE, 1 + _OUTSIDE], np.r_[_DOWN, -_OUTSIDE / 2]
+_IS_OUTSIDE = (_YS < 0)[:, None] ^ (np.abs(_XS - 0.5) > 0.5)
+
+
+def _weights() -> tuple[Array, Array]:
+    """Of the samples inside and of those outside; each sum to 1."""
     # Above the middle, since legs have a gap and most things that hide an object are low.
-    weights = np.exp(-(((across - 0.5) / 0.4) ** 2) - ((down[:, None] - 0.38) / 0.5) ** 2)
-    xs, ys = np.r_[across, -_OUTSIDE, 1 + _OUTSIDE], np.r_[down, -_OUTSIDE / 2]
-    return xs, ys, weights[:, :, None] / weights.sum()
+    inside = np.exp(-(((_ACROSS - 0.5) / 0.4) ** 2) - ((_DOWN[:, None] - 0.38) / 0.5) ** 2)
+    inside /= inside.sum()
+    by_row = np.r_[inside.sum(axis=1), [1 / _COLUMNS] * len(_OUTSIDE)]
+    outside = by_row[np.nonzero(_IS_OUTSIDE)[0]]
+    return inside[:, :, None].astype(np.float32), (outside / outside.sum())[:, None]
 
 
-_XS, _YS, _WEIGHTS = _grid()
-_BESIDE_WEIGHTS, _ABOVE_WEIGHT = _WEIGHTS.sum(axis=1, keepdims=True) / 6, 1 / (6 * _COLUMNS)
+_WEIGHTS, _OUTSIDE_WEIGHTS = _weights()
 
 
 class DepthImage(NamedTuple):
@@ -59,18 +66,22 @@ def object_depths(
     goes_on = np.zeros(inside.shape, bool)
     for outside in (beside.swapaxes(0, 1)[:, :, None], above[:, None]):
         goes_on |= (np.abs(inside - outside) < _SAME_SURFACE).any(axis=0)
-    weights = _WEIGHTS * np.where(goes_on, _GOES_ON_WEIGHT, 1) * (inside > 0)
+    plain = _WEIGHTS * (inside > 0)
+    weights = np.where(goes_on, _GOES_ON_WEIGHT * plain, plain)
     support = _votes(inside, weights)
+    support[:, 1:-1] *= support[:, 1:-1] >= np.maximum(support[:, :-2], support[:, 2:])  # peaks
     support[np.abs(_MIDDLES - _level(expected)[:, None]) < 2] *= _EXPECTED_GAIN
     # Of two surfaces, the object is the one that keeps to the box, however little shows of it.
-    around = _votes(beside, _BESIDE_WEIGHTS * (beside > 0)) + _votes(
-        above, _ABOVE_WEIGHT * (above > 0)
-    )
+    ring = levels[_IS_OUTSIDE][None]
+    around = _votes(ring, _OUTSIDE_WEIGHTS * (ring > 0))
     chosen = (support * np.maximum(1 - around / _SPILLING_SHARE, _SPILLING_WEIGHT)).argmax(axis=1)
 
-    weights *= np.abs(inside - _MIDDLES[chosen]) <= 2.5
-    level = (weights * inside).sum(axis=(0, 1)) / np.maximum(weights.sum(axis=(0, 1)), 1e-9)
-    is_supported = support[np.arange(len(boxes)), chosen] >= _LEAST_SUPPORT
+    level = _MIDDLES[chosen]
+    # The first round finds the surface. The second counts all of it, since noise does not go on.
+    for counted, reach in ((weights, 2.5), (plain, 2.0)):
+        near = counted * (np.abs(inside - level) <= reach)
+        level = (near * inside).sum(axis=(0, 1)) / np.maximum(near.sum(axis=(0, 1)), 1e-9)
+    is_supported = (support[np.arange(len(boxes)), chosen] >= _LEAST_SUPPORT) & (level > 2)
     return np.where(is_supported, _OFFSET * np.expm1((level - 2) * _BIN), np.nan)
 
 
@@ -79,8 +90,8 @@ def _votes(levels: Array, weights: Array) -> Array:
     count = levels.shape[2]
     cells = levels.astype(np.intp) + np.arange(count) * _BINS
     votes = np.bincount(cells.ravel(), weights.ravel(), count * _BINS + 4)
-    result: Array = votes[1:-3] + votes[2:-2] + votes[3:-1] + (votes[:-4] + votes[4:]) / 2
-    return result.reshape(count, _BINS)
+    result: Array = np.convolve(votes, _WINDOW, "valid")
+    return result[: count * _BINS].reshape(count, _BINS)
 
 
 def _level(metres: Array) -> Array:

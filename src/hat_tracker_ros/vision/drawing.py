@@ -23,6 +23,10 @@ def track_colour(track_id: int) -> tuple[int, int, int]:
     return int(blue), int(green), int(red)
 
 
+def track_label(track_id: int, name: str) -> str:
+    return f"{track_id} {name[:LONGEST_NAME]}".strip()
+
+
 class Overlay:
     """Draws one camera's tracks, and remembers where they have been."""
 
@@ -57,7 +61,7 @@ class Overlay:
             cv2.rectangle(canvas, (x1, y1), (x2, y2), track_colour(track_id), thickness + 1)
         # Labels go last, so that no line crosses them.
         for track_id, (x1, y1, _, _), name in zip(ids, corners, names, strict=True):
-            label = f"{track_id} {name[:LONGEST_NAME]}".strip()
+            label = track_label(track_id, name)
             _draw_label(canvas, label, (x1, y1), track_colour(track_id), scale, thickness)
         return canvas
 

@@ -1,0 +1,103 @@
+"""Tracks in metres as RViz markers, in the overlay's colours."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from hat_tracker_ros.messages.locator import Located
+from hat_tracker_ros.messages.tracks_3d import box_sizes, header_of, orientation_of
+from hat_tracker_ros.tracking import TrackState
+from hat_tracker_ros.tracking.boxes import Array
+from hat_tracker_ros.vision.drawing import TRAIL_FRAMES, TRAIL_SECONDS, track_colour, track_label
+
+_PARTS = {"box": "CUBE", "label": "TEXT_VIEW_FACING", "velocity": "ARROW", "trail": "LINE_STRIP"}
+# A marker outlives three frames, so it does not blink, nor stay when the camera or node has died.
+_SHORTEST_LIFE, _LONGEST_LIFE = 3, 60
+_IDS = 2**31
+_TEXT_HEIGHT = 0.2  # metres
+_UNSURE_VELOCITY = 3.0  # summed variance in (m/s)^2, as in a track's first frames
+
+Trail = deque[tuple[float, Any]]
+
+
+class Markers:
+    """Draws one camera's tracks, and remembers which are on show and where they have been."""
+
+    def __init__(self, visualization: Any, geometry: Any, std: Any, builtin: Any) -> None:
+        """From the classes in visualization_msgs, geometry_msgs, std_msgs, builtin_interfaces."""
+        self._visualization, self._geometry = visualization, geometry
+        self._std, self._builtin = std, builtin
+        self._trails: dict[int, Trail] = {}
+        self._time = float("inf")
+
+    def remove_all(self) -> Any:
+        marker = self._visualization.Marker
+        return self._visualization.MarkerArray(markers=[marker(action=marker.DELETEALL)])
+
+    def draw(self, located: Located, class_names: Sequence[str]) -> Any:
+        now, marker = located.frame.time, self._visualization.Marker
+        life = round(min(max(3 * (now - self._time), _SHORTEST_LIFE), _LONGEST_LIFE))
+        new = partial(marker, header=header_of(located), lifetime=self._builtin.Duration(sec=life))
+        before, self._trails, self._time = self._trails, {}, now
+        markers = []
+        for track_id, parts in self._tracks(located, class_names, before):
+            markers += [
+                new(ns=name, id=track_id % _IDS, type=getattr(marker, kind), **fields)
+                for (name, kind), fields in zip(_PARTS.items(), parts, strict=True)
+            ]
+        for gone in before.keys() - self._trails.keys():
+            markers += [new(ns=name, id=gone % _IDS, action=marker.DELETE) for name in _PARTS]
+        return self._visualization.MarkerArray(markers=markers)
+
+    def _tracks(
+        self, located: Located, class_names: Sequence[str], before: dict[int, Trail]
+    ) -> Iterator[tuple[int, list[dict[str, Any]]]]:
+        """Each shown track's ID, and the fields of its parts."""
+        states, positions, geometry = located.frame.states, located.positions, self._geometry
+        orientation, sizes = orientation_of(geometry, located), box_sizes(positions).tolist()
+        up = Rotation.from_quat(located.orientation).apply([0, -1, 0])
+        for row in np.flatnonzero(positions.known & (states.states != TrackState.ENDED)):
+            track_id, (width, height, thickness) = int(states.ids[row]), sizes[row]
+            centre, velocity = positions.means[row].reshape(2, 3)
+            here, solid = self._point(centre), self._colour(track_id, 1.0)
+            is_lost = states.states[row] == TrackState.LOST
+            is_sure = positions.covariances[row, 3:, 3:].trace() < _UNSURE_VELOCITY
+            box = {
+                "pose": geometry.Pose(position=here, orientation=orientation),
+                "scale": geometry.Vector3(x=width, y=height, z=thickness),
+                "color": self._colour(track_id, 0.15 if is_lost else 0.45),
+            }
+            label = {
+                "text": track_label(track_id, class_names[states.class_ids[row]]),
+                "pose": geometry.Pose(
+                    position=self._point(centre + up * (height / 2 + _TEXT_HEIGHT))
+                ),
+                "scale": geometry.Vector3(z=_TEXT_HEIGHT),
+            }
+            arrow = {
+                "points": [here, self._point(centre + velocity * is_sure)],  # a second's travel
+                "scale": geometry.Vector3(x=0.04, y=0.1),
+            }
+            trail = {
+                "points": self._trail(track_id, here, before),
+                "scale": geometry.Vector3(x=0.03),
+            }
+            yield track_id, [{"color": solid} | part for part in (box, label, arrow, trail)]
+
+    def _trail(self, track_id: int, here: Any, before: dict[int, Trail]) -> list[Any]:
+        trail = self._trails[track_id] = before.get(track_id, deque(maxlen=TRAIL_FRAMES))
+        trail.append((self._time, here))
+        recent = [point for then, point in trail if self._time - then <= TRAIL_SECONDS]
+        return recent if len(recent) > 1 else [here, here]  # a line needs two
+
+    def _point(self, xyz: Array) -> Any:
+        x, y, z = xyz.tolist()
+        return self._geometry.Point(x=x, y=y, z=z)
+
+    def _colour(self, track_id: int, opacity: float) -> Any:
+        blue, green, red = track_colour(track_id)
+        return self._std.ColorRGBA(r=red / 255, g=green / 255, b=blue / 255, a=opacity)

@@ -1,0 +1,197 @@
+"""Tracks in metres and their markers, from a node behind another detector."""
+
+import array
+import importlib.util
+import os
+
+import numpy as np
+import pytest
+
+pytest.importorskip("hat_tracker_ros.msg", reason="needs ROS 2 and the built package: scripts/test")
+
+from geometry_msgs.msg import TransformStamped
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from std_srvs.srv import Trigger
+from visualization_msgs.msg import Marker, MarkerArray
+
+from depth_scenes import Figure, compressed_depth, render
+from hat_tracker_ros.vision.drawing import track_colour
+from local_ros import (
+    DEPTH_TOPIC,
+    DETECTIONS_TOPIC,
+    INFO_TOPIC,
+    depth_message,
+    detections_message,
+    header,
+    info_message,
+    running_node,
+)
+from node_helpers import ids
+from vision_msgs.msg import Detection2DArray, Detection3DArray
+
+HAS_TF2 = importlib.util.find_spec("tf2_ros") is not None
+
+
+def detected(stamp, *figures):
+    return detections_message([(figure.box, "person", 0.9) for figure in figures], stamp)
+
+
+def xyz(point):
+    return [point.x, point.y, point.z]
+
+
+def publish_info_once(rig):
+    latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    rig.node.create_publisher(CameraInfo, INFO_TOPIC, latched).publish(info_message())
+
+
+@pytest.fixture(scope="module")
+def rig():
+    with running_node(remapped=["detections", "depth"]) as rig:
+        rig.boxes = rig.listen(Detection3DArray, "tracks_3d")
+        rig.markers = rig.listen(MarkerArray, "markers")
+        rig.camera = rig.publisher(Detection2DArray, DETECTIONS_TOPIC)
+        person = Figure(0, 4)
+        rig.complaints = []
+
+        def complain(stamp, text):
+            assert ids(rig.ask(detected(stamp, person))) == {"1"}
+            rig.complaints.append(rig.says(text)[1])
+
+        # The inputs come one after the other, as a user finds out what is missing.
+        other = rig.node.create_publisher(Image, "/camera/aligned", 1)
+        complain(1, "no depth has come on /camera/depth")
+        rig.node.destroy_publisher(other)
+        rig.depth = rig.publisher(Image, DEPTH_TOPIC, ReliabilityPolicy.BEST_EFFORT)
+        rig.depth.publish(depth_message(render([person])[::4, ::4].copy(), 2))
+        complain(2, "no camera_info has come on /camera/camera_info")
+        publish_info_once(rig)
+        unaligned = depth_message(render([person])[::4, ::4].copy(), 3)
+        unaligned.header.frame_id = "depth_optical"
+        rig.depth.publish(unaligned)
+        complain(3, "align_depth.enable")
+        rig.early = (list(rig.boxes), [states.tracks[0] for states in rig.states])
+        yield rig
+
+
+def play(rig, stamp, *figures):
+    """One frame, whose depth is only sent once its 2D results are out."""
+    boxes, markers = len(rig.boxes), len(rig.markers)
+    rig.ask(detected(stamp, *figures))
+    rig.depth.publish(depth_message(render(figures)[::2, ::2].copy(), stamp))
+    rig.wait_until(lambda: len(rig.boxes) > boxes and len(rig.markers) > markers)
+    return rig.boxes[-1], rig.markers[-1].markers
+
+
+def reset(rig):
+    assert rig.call(Trigger, "reset").success
+    rig.wait_until(lambda: [m.action for m in rig.markers[-1].markers] == [Marker.DELETEALL])
+
+
+def test_2d_goes_on_and_no_position_is_made_up_while_an_input_is_wrong(rig):
+    boxes, tracks = rig.early
+    assert not boxes and [track.has_position for track in tracks] == [False] * 3
+    assert "image topics now: /camera/aligned" in rig.complaints[0]
+
+
+def test_position_and_velocity_with_depth_that_is_always_late(rig):
+    reset(rig)
+    for step in range(15):
+        walker, stander = Figure(-1.5 + step / 10, 5 - step / 20), Figure(1.5, 3)
+        boxes, _ = play(rig, 10 + step / 10, walker, stander)
+    assert boxes.header == rig.tracks[-1].header and ids(boxes) == ids(rig.tracks[-1])
+    box, track = boxes.detections[0], rig.states[-1].tracks[0]
+    assert xyz(box.bbox.center.position) == pytest.approx(walker.centre, abs=0.02)
+    assert xyz(box.bbox.size) == pytest.approx([0.6, 1.75, 0.6], abs=0.02)
+    (result,) = box.results
+    assert (result.hypothesis.class_id, result.pose.pose) == ("person", box.bbox.center)
+    assert 0 < result.pose.covariance[14] < track.position_covariance[8] < 0.1
+    assert (str(track.id), rig.states[-1].position_frame_id) == (box.id, "camera")
+    assert xyz(track.position) == pytest.approx(walker.centre, abs=0.02)
+    assert xyz(track.velocity) == pytest.approx([1, 0, -0.5], abs=0.05)
+    assert track.has_position and track.time_since_depth == pytest.approx(0.1)
+    assert 0 < track.velocity_covariance[0] < 1
+    assert float(rig.says("tracking")[2]["depth_ms"]) > 0
+
+
+def test_markers_at_1_hz_do_not_blink_and_go_with_their_track(rig):
+    reset(rig)
+    shown, stays = {}, Figure(1.5, 3)
+    for second in range(10):
+        leaves = [Figure(-1, 5 + second / 5)] * (second < 4)
+        boxes, markers = play(rig, 100 + second, stays, *leaves)
+        for marker in markers:
+            if marker.action == Marker.DELETE:
+                del shown[marker.ns, marker.id]
+            else:
+                assert marker.action == Marker.ADD and marker.lifetime.sec >= 3
+                shown[marker.ns, marker.id] = marker
+        first = int(boxes.detections[0].id)
+        assert {part for part, owner in shown if owner == first} == {
+            "box",
+            "label",
+            "velocity",
+            "trail",
+        }
+        if second == 3:
+            start, end = (xyz(point) for point in shown["velocity", first + 1].points)
+            assert np.subtract(end, start) == pytest.approx([0, 0, 0.2], abs=0.03)
+            assert len(shown["trail", first + 1].points) == 3
+    assert {owner for _, owner in shown} == {first}
+    label, colour = shown["label", first], shown["box", first].color
+    assert label.text == f"{first} person" and label.pose.position.y < 1 - 1.75
+    assert np.multiply([colour.b, colour.g, colour.r], 255) == pytest.approx(track_colour(first))
+
+
+def test_a_target_frame_with_compressed_depth(root, monkeypatch):
+    if not HAS_TF2:
+        monkeypatch.syspath_prepend(root / "test" / "stand_ins")
+        monkeypatch.setenv("PYTHONPATH", str(root / "test" / "stand_ins"), prepend=os.pathsep)
+    import tf2_ros
+
+    topic = f"{DEPTH_TOPIC}/compressedDepth"
+    with running_node(
+        [f"cameras.depth=[{topic}]", "depth.target_frame=odom"], ["detections"]
+    ) as rig:
+        boxes, tf = (
+            rig.listen(Detection3DArray, "tracks_3d"),
+            tf2_ros.TransformBroadcaster(rig.node),
+        )
+        publish_info_once(rig)
+        rig.camera = rig.publisher(Detection2DArray, DETECTIONS_TOPIC)
+        depth = rig.publisher(CompressedImage, topic)
+        for step in range(8):
+            turned, stamp = step / 40, 1 + step / 10
+            person = Figure(-4 * np.sin(turned), 4 * np.cos(turned))
+            data = array.array("B", compressed_depth(render([person]), "32FC1"))
+            depth.publish(
+                CompressedImage(header=header(stamp), format="32FC1; compressedDepth", data=data)
+            )
+            assert ids(rig.ask(detected(stamp, person))) == {"1"}
+            if step == 0:
+                rig.says("no transform from 'camera' to 'odom'")
+                continue
+            pose = TransformStamped(header=header(stamp), child_frame_id="camera")
+            pose.header.frame_id, turn = "odom", pose.transform.rotation
+            turn.y, turn.w = float(np.sin(turned / 2)), float(np.cos(turned / 2))
+            tf.sendTransform(pose)
+            rig.wait_until(lambda step=step: len(boxes) == step)
+        centre = boxes[-1].detections[0].bbox.center
+        assert boxes[-1].header.frame_id == rig.states[-1].position_frame_id == "odom"
+        assert xyz(centre.position) == pytest.approx(Figure(0, 4).centre, abs=0.02)
+        assert centre.orientation.y == pytest.approx(turn.y)
+        assert xyz(rig.states[-1].tracks[0].velocity) == pytest.approx([0, 0, 0], abs=0.03)
+
+
+@pytest.mark.skipif(HAS_TF2, reason="needs a ROS without tf2_ros")
+def test_without_tf2_a_target_frame_is_reported_and_positions_are_the_cameras():
+    with running_node(["depth.target_frame=odom"], ["detections", "depth"]) as rig:
+        rig.boxes = rig.listen(Detection3DArray, "tracks_3d")
+        rig.markers = rig.listen(MarkerArray, "markers")
+        publish_info_once(rig)
+        rig.camera = rig.publisher(Detection2DArray, DETECTIONS_TOPIC)
+        rig.depth = rig.publisher(Image, DEPTH_TOPIC)
+        boxes, _ = play(rig, 1, Figure(0, 4))
+        assert boxes.header.frame_id == "camera" and ids(boxes) == {"1"}
+        rig.says("depth.target_frame needs tf2_ros")
