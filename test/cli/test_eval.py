@@ -63,6 +63,7 @@ def test_sequences_without_results_are_named(tmp_path, capsys):
         (rows([1, 1], 5), "data/swap", "frame 1 has ID 5 more than once"),
         (rows([9], 5), "data/swap", "frame 9, past the sequence's 8"),
         (rows([2], 5, "nan"), "data/swap", "frame 2 is not finite"),
+        (rows([1_700_000_000], 5), "r.txt", "over the limit"),
         (rows([1], 5), "data", "must be a folder"),
         ("", "r.txt", "no labels to score"),
     ],

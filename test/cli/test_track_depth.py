@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
+from rclpy.serialization import deserialize_message
 from scipy.spatial.transform import Rotation
+from visualization_msgs.msg import MarkerArray
 
 from bag_helpers import CAMERA, DETECTOR, LAG, NO_MODELS, START, STEP, boxes, read, run, write_file
 from depth_scenes import Figure, depth_fields, info_fields, render
@@ -11,6 +13,7 @@ from hat_tracker_ros.offline.bags.definitions import (
     builder,
     make_header,
 )
+from hat_tracker_ros.offline.bags.reader import Bag
 from hat_tracker_ros.offline.bags.transforms import Transforms
 from hat_tracker_ros.offline.bags.writer import image_message
 
@@ -77,6 +80,9 @@ def test_depth_gives_tracks_in_metres(target, frame, z, speed, tmp_path, capsys)
     states = read(tmp_path / "r.mcap", "/hat_tracker/track_states")[-1]
     assert states.position_frame_id == found[-1].header.frame_id == frame
     assert states.tracks[0].velocity.z == pytest.approx(speed, abs=0.1)
+    (*_, last) = Bag(tmp_path / "r.mcap").records({"/hat_tracker/markers"})
+    markers = deserialize_message(bytes(last.data), MarkerArray).markers
+    assert {one.ns: one.text for one in markers}["label"] == "1 person"
 
 
 def test_depth_that_is_not_aligned_is_explained_and_2d_goes_on(tmp_path, capsys):

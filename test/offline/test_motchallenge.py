@@ -24,6 +24,7 @@ def read(text, tmp_path):
         CLEAN.replace("\n", ",,\n,,,,\n"),
         CLEAN.replace("10.5", '"10.5"'),
         "Run of 2 May\n\nFrame,ID,bb_left,bb_top,bb_width,bb_height,conf\n" + CLEAN,
+        CLEAN.replace("-", "\N{MINUS SIGN}"),
         "# detections\n" + CLEAN,
     ],
 )
@@ -44,6 +45,7 @@ def test_files_as_people_save_them(text, tmp_path):
         ("0" + CLEAN[1:], r"line 1: frame \(from 1\)"),
         ("id,frame,x,y,w,h,score\n" + CLEAN, "line 1: the columns must be"),
         ("frame,id,x1,y1,x2,y2,score\n" + CLEAN, "line 1: the columns must be"),
+        ("1;-1;1.686;20;30;40\n2;-1;10,5;20;30;40", "line 2 has a comma and line 1 a point"),
         ("just words\n", "has no rows"),
     ],
 )

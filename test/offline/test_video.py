@@ -1,3 +1,4 @@
+import av
 import numpy as np
 import pytest
 
@@ -21,6 +22,22 @@ def test_a_cut_short_video_is_refused_at_once(footage, tmp_path):
     (tmp_path / "cut.avi").write_bytes(footage.read_bytes()[:3_000_000])
     with pytest.raises(InputError, match=r"cut short: it has \d+ of its 795 frames"):
         Video(tmp_path / "cut.avi")
+
+
+def test_an_mp4_that_has_its_index_but_not_its_last_frames_is_refused(clip, tmp_path):
+    path = tmp_path / "v.mp4"
+    with (
+        av.open(str(clip)) as old,
+        av.open(str(path), "w", options={"movflags": "faststart"}) as new,
+    ):
+        stream = new.add_stream_from_template(old.streams[0])
+        for packet in filter(lambda packet: packet.size, old.demux()):
+            packet.stream = stream
+            new.mux(packet)
+    assert Video(path).length == 6
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(InputError, match=r"cut short|damaged"):
+        Video(path)
 
 
 @pytest.mark.parametrize("name", ["noise.mp4", "det.txt"])

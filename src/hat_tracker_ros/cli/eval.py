@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Mapping
 from pathlib import Path
 
 from hat_tracker_ros.cli.table import print_scores
@@ -38,17 +39,7 @@ def run(arguments: Namespace) -> None:
     read = [*truths.values(), *(one.results for of in runs.values() for one in of.values())]
 
     scores = {label: _score(of) for label, of in runs.items()} if truths else {}
-    table = scores or {
-        label: {n: describe(one) for n, one in of.items()} for label, of in runs.items()
-    }
-    names = dict.fromkeys(name for of in table.values() for name in of)
-    rows = {
-        f"{name}: {label}" if len(runs) > 1 else name: of[name]
-        for name in names
-        for label, of in table.items()
-        if name in of
-    }
-    print_scores(rows, arguments.json)
+    _print(scores or {label: _describe(of) for label, of in runs.items()}, arguments.json)
     if arguments.report:
         from hat_tracker_ros.offline.report.page import render
 
@@ -106,3 +97,17 @@ def _score(sequences: dict[str, Aligned]) -> dict[str, dict[str, float]]:
         n: (one.rows, one.truth.rows, one.frames) for n, one in sequences.items() if one.truth
     }
     return evaluate(scored)
+
+
+def _describe(sequences: dict[str, Aligned]) -> dict[str, dict[str, float | None]]:
+    return {name: describe(one) for name, one in sequences.items()}
+
+
+def _print(runs: Mapping[str, Mapping[str, Mapping[str, float | None]]], as_json: bool) -> None:
+    rows = {
+        f"{name}: {label}" if len(runs) > 1 else name: of[name]
+        for name in dict.fromkeys(name for of in runs.values() for name in of)
+        for label, of in runs.items()
+        if name in of
+    }
+    print_scores(rows, as_json)

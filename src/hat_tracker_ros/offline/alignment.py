@@ -16,6 +16,7 @@ from hat_tracker_ros.offline.sources import open_source
 from hat_tracker_ros.tracking.boxes import Array
 
 NO_MATCH = -1
+MOST_FRAMES = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,10 @@ def align(
 ) -> Aligned:
     """`source` is the recording that was tracked, which tells the stamps of a text's frames."""
     last = int(results.rows.frames.max(initial=0))
+    for text in filter(None, (results, truth)):
+        if (number := text.rows.frames.max(initial=0)) > MOST_FRAMES:
+            problem = f"{text} has frame {number}, over the limit of {MOST_FRAMES:,}"
+            raise InputError(f"{problem}; its first column must count frames")
     if truth is None:
         frames = range(1, results.length + 1) if results.topic else selection.frame_numbers(last)
         return Aligned(results, None, results.rows, frames, _stride_hint(results.rows, frames))

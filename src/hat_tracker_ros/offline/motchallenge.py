@@ -63,7 +63,7 @@ class Rows:
 def read_rows(path: Path) -> Rows:
     """Read a label, detection or result file, whatever its separator, title or header."""
     table: list[list[float]] = []
-    has_text, width = False, 0
+    has_text, width, decimal_marks = False, 0, dict[str, int]()
     for number, line in enumerate(read_text(path).splitlines(), 1):
         cells = _split(line)
         if not cells or (cells[0].startswith("#") and not _is_header(cells)):
@@ -74,19 +74,29 @@ def read_rows(path: Path) -> Rows:
         elif table or sum(cell[-1:].isdigit() for cell in cells) > len(cells) / 2:
             width = width or len(cells)
             table.append(_parse(cells, width, f"{path}, line {number}"))
+            if _rare_separator(line):
+                decimal_marks = (
+                    dict.fromkeys(re.findall(r"\d([,.])\d", line), number) | decimal_marks
+                )
         else:
             has_text = True
+    if len(decimal_marks) > 1:  # one of them may group thousands
+        lines = "line {} has a comma and line {} a point".format(*map(decimal_marks.get, ",."))
+        raise InputError(f"{path}: in its numbers, {lines}; save it without thousands separators")
     if has_text and not table:
         raise InputError(f"{path} has no rows of {COLUMNS}")
     return Rows.from_table(np.array(table).reshape(-1, 10))
 
 
+def _rare_separator(line: str) -> str | None:
+    """With one of these, a comma is a decimal mark."""
+    return next((separator for separator in ";\t|" if separator in line.strip()), None)
+
+
 def _split(line: str) -> list[str]:
-    line = line.replace('"', "")
-    for separator in ";\t|":
-        if separator in line.strip():
-            cells = line.replace(",", ".").split(separator)
-            break
+    line = line.replace('"', "").replace("\N{MINUS SIGN}", "-")
+    if separator := _rare_separator(line):
+        cells = line.replace(",", ".").split(separator)
     else:
         cells = line.split("," if "," in line else None)
     cells = [cell.strip() for cell in cells]

@@ -31,6 +31,8 @@ def is_bag(path: Path) -> bool:
     """Without metadata.yaml, a folder is a bag if its files are numbered as a recorder does."""
     if not path.is_dir():
         return path.name.lower().endswith(_BAG_ENDINGS)
+    if is_sequence(path):
+        return False
     names = [re.fullmatch(r"(.*)_(\d+)(\.[a-z3]+){1,2}", file.name) for file in bag_files(path)]
     if not names or (path / "metadata.yaml").is_file():
         return bool(names)

@@ -22,7 +22,7 @@ _log = logging.getLogger(__name__)
 
 def open_source(path: Path, selection: Selection, config: Config | None = None) -> Source:
     """Open a bag, a MOTChallenge sequence, a folder of images or a video."""
-    if is_bag(path) and not is_sequence(path):
+    if is_bag(path):
         from hat_tracker_ros.offline.bags.source import open_bag
 
         return open_bag(path, selection, config or Config())
@@ -37,9 +37,9 @@ def open_source(path: Path, selection: Selection, config: Config | None = None) 
 
 def _open_video(path: Path, selection: Selection) -> Source:
     video = Video(path)
-    numbers = selection.chosen(video.length)
-    frames = (Frame(*frame) for frame in video.frames(numbers))
-    return Source(path.stem, video.frame_rate / selection.stride, len(numbers), frames, [path])
+    frames = (Frame(*frame) for frame in video.frames(selection.wanted(video.length)))
+    count = len(selection.chosen(video.length))
+    return Source(path.stem, video.frame_rate / selection.stride, count, frames, [path])
 
 
 def _open_images(folder: Path, selection: Selection) -> Source:

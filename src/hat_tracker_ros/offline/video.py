@@ -9,7 +9,8 @@ import cv2
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.tracking.boxes import Array
 
-_COUNTS_ITS_FRAMES = (".mp4", ".m4v", ".mov", ".avi")
+_LISTS_ITS_FRAMES = (".mp4", ".m4v", ".mov")
+_COUNTS_ITS_FRAMES = (*_LISTS_ITS_FRAMES, ".avi")
 _USUAL_FRAME_RATE = 25.0
 
 _log = logging.getLogger(__name__)
@@ -27,6 +28,9 @@ class Video:
         is_text = int(capture.get(cv2.CAP_PROP_FOURCC)) == int.from_bytes(b"ansi", "little")
         if is_text or not capture.grab():
             raise InputError(f"cannot read {path}: it is not a video, or it is damaged")
+        if path.suffix.lower() in _LISTS_ITS_FRAMES and self._ends_after(declared):
+            self.length = declared
+            return
         self.length, duration = self._scan()
         if self.length < declared and duration < (declared - 2) / self.frame_rate:
             problem = f"{path} is cut short: it has {self.length} of its {declared} frames"
@@ -48,10 +52,17 @@ class Video:
         if number < self.length and any(capture.grab() for _ in range(self.length - number)):
             raise InputError(f"cannot read {self.path}: frame {number + 1} is damaged")
 
-    def _scan(self) -> tuple[int, float]:
+    def _ends_after(self, count: int) -> bool:
+        """Whether the last frame is where that many would put it. This reads only the end."""
+        _, duration = self._scan(first=count - 1)
+        return count > 3 and abs(duration * self.frame_rate - (count - 1)) < 0.1
+
+    def _scan(self, first: int = 0) -> tuple[int, float]:
         """Count packets without decoding them, and find the last one's time."""
         capture = self._open()
         capture.set(cv2.CAP_PROP_FORMAT, -1)
+        if first > 0:
+            capture.set(cv2.CAP_PROP_POS_FRAMES, first)
         count, duration = 0, 0.0
         while capture.grab():
             count += 1

@@ -55,7 +55,7 @@ def video_writer(path: Path, frame_rate: float) -> Iterator[Callable[[Array, flo
 
     with atomic_path(path) as partial, av.open(str(partial.resolve()), "w", "mp4") as container:
         rate = Fraction(frame_rate).limit_denominator(1001)
-        stream = container.add_stream("libx264", rate, {"preset": "veryfast"})
+        stream = container.add_stream("libx264", rate, {"preset": "ultrafast"})
         stream.codec_context.time_base = _TIME_BASE
         start: float | None = None
         shown = 0.0
@@ -73,7 +73,8 @@ def video_writer(path: Path, frame_rate: float) -> Iterator[Callable[[Array, flo
                     stamp - shown - (_SHORTEST_FRAME if stamp - start >= shown else 1 / frame_rate)
                 )
             shown = stamp - start
-            picture = av.VideoFrame.from_ndarray(even, format="bgr24")
+            planes: Array = cv2.cvtColor(even, cv2.COLOR_BGR2YUV_I420)
+            picture = av.VideoFrame.from_ndarray(planes, format="yuv420p")
             picture.pts, picture.time_base = round(shown / _TIME_BASE), _TIME_BASE
             container.mux(stream.encode(picture))
 

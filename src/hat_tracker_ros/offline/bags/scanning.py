@@ -66,7 +66,8 @@ class McapScan(_Scan):
         self._schemas = {0: ("", "")}
 
     def _messages(self, stream: BinaryIO) -> Iterator[tuple[int, int, bytes]]:
-        while operation := stream.read(1):
+        # After a loss of power the file may end in zeros.
+        while (operation := stream.read(1)).strip(b"\0"):
             body = io.BytesIO(self._body(stream, "<Q", operation[0] == _CHUNK))
             if operation[0] == _MESSAGE:
                 channel, _, time, _ = struct.unpack("<HIQQ", body.read(22))

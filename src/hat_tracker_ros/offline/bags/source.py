@@ -16,7 +16,6 @@ from hat_tracker_ros.messages.stamps import Timeline, stamp_seconds
 from hat_tracker_ros.offline.bags import topics
 from hat_tracker_ros.offline.bags.decoding import decode
 from hat_tracker_ros.offline.bags.definitions import nanoseconds
-from hat_tracker_ros.offline.bags.depth import DepthReading
 from hat_tracker_ros.offline.bags.reader import Bag
 from hat_tracker_ros.offline.frames import Frame, Origin, Remarks, Selection, Source
 from hat_tracker_ros.offline.recordings import recording_name
@@ -48,6 +47,8 @@ def open_bag(path: Path, selection: Selection, config: Config) -> Source:
     )
     if not selection.depth_topic:
         return source
+    from hat_tracker_ros.offline.bags.depth import DepthReading
+
     image = reading.images.name if reading.images else ""
     depth = DepthReading(bag, image, selection, config.depth, reading.remarks)
     return replace(source, open_depth=depth.open)
@@ -67,8 +68,9 @@ class _Reading:
             self.leading = topics.detections_topic(bag, selection.detections_topic)
 
     def frames(self) -> Iterator[Frame]:
+        wanted = self._selection.wanted(self.leading.count)
         for arrival in self._arrivals():
-            if self._selection.takes(arrival.number, self.leading.count):
+            if arrival.number in wanted:
                 try:
                     yield self._frame(arrival)
                 except FrameError as error:

@@ -92,6 +92,8 @@ def _choose(
     if not fitting:
         damage = f" ({bag.damage})" if bag.damage else ""
         problem = f"{bag.path} has no {what} messages{damage}"
+        if option == "--topic" and of_kinds(bag, [DETECTIONS]):
+            problem += " (--detections --no-images tracks boxes alone)"
         raise InputError(f"{problem}; its topics are: {_listed(bag.topics) or 'none'}")
     if name:
         suffixes = ("", "/compressedDepth" if option == "--depth-topic" else "/compressed")

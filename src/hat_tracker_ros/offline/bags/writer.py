@@ -1,5 +1,6 @@
 """Writing a ROS 2 bag as one `.mcap` or `.db3` file."""
 
+import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -66,8 +67,11 @@ def bag_writer(path: Path, custom_data: Mapping[str, str] | None = None) -> Iter
     writer = Writer(folder, version=_LAST_VERSION_FOR_HUMBLE, storage_plugin=_STORAGE[suffix])  # type: ignore[arg-type]
     for key, value in (custom_data or {}).items():
         writer.set_custom_data(key, str(value))
-    with writer:
-        yield BagWriter(writer)
+    try:
+        with writer:
+            yield BagWriter(writer)
+    except sqlite3.Error as error:  # such as a full disk
+        raise InputError(f"cannot write {path.name}: {error}") from error
     (folder / f"{path.stem}{suffix}").rename(path)
 
 
