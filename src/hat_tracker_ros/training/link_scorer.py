@@ -1,4 +1,8 @@
-"""The link scorer: is this detection that track? Each pair is judged beside its rivals."""
+"""The link scorer: is this detection that track? Each pair is judged beside its rivals.
+
+Tensors are features x items, so that slices, joins and broadcasts run over long rows. At this size
+the exported graph's time goes into short inner loops and the number of steps, not into arithmetic.
+"""
 
 import torch
 from torch import Tensor, nn
@@ -22,15 +26,13 @@ _PAIR_FEATURES = _GEOMETRY_FEATURES + 4 + 2 * TRAIT_COUNT
 
 
 class Linear(nn.Linear):
-    """Maps features x items."""
-
     def forward(self, values: Tensor) -> Tensor:
         return torch.addmm(self.bias[:, None], self.weight, values)
 
 
 def _take(parts: list[Tensor], index: Tensor) -> tuple[Tensor, ...]:
     """The same items of several matrices. They are turned, since whole rows are quick to copy."""
-    return torch.cat(parts).t()[index].t().split([int(part.shape[0]) for part in parts])
+    return torch.split(torch.cat(parts).t()[index].t(), [int(part.shape[0]) for part in parts])
 
 
 class Groups:
@@ -53,7 +55,7 @@ def _sum_by(rows: Tensor, index: Tensor, count: int) -> Tensor:
 def _mean_and_mass(totals: Tensor) -> tuple[Tensor, Tensor]:
     """Turn weighted sums, which end with the weight, into a damped mean and log weight.
 
-    The weight itself is returned too.
+    The plain weight is returned beside them.
     """
     sums, weight = totals.split([MESSAGE_WIDTH, 1], -2)
     mass = 1 + weight
@@ -111,9 +113,8 @@ class LinkScorer(nn.Module):
         offsets = to_offsets(found, references)
         miss = (offsets * box_units(references))[0] / errors  # of the prediction
         moves = squash(8 * torch.cat([offsets, edge_offsets(found, references)], 1))
-        geometry = torch.cat([moves, overlaps(found, references)], 1).reshape(
-            _GEOMETRY_FEATURES, -1
-        )
+        geometry = torch.cat([moves, overlaps(found, references)], 1)
+        geometry = geometry.reshape(_GEOMETRY_FEATURES, -1)
         pair = torch.cat([geometry, squash(miss), found_traits, 3 * (found_traits - last_traits)])
         hidden = self.first(self.pair(pair) + own)
 

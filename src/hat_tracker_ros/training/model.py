@@ -20,8 +20,8 @@ AVERAGED_SIGHTINGS = 8
 
 class Outputs(NamedTuple):
     prediction: Prediction
-    predicted_boxes: Tensor
-    expected_errors: Tensor
+    predicted_boxes: Tensor  # 4 x tracks
+    expected_errors: Tensor  # 4 x tracks
     link_logits: list[Tensor]
     birth_logits: Tensor
 
@@ -38,7 +38,7 @@ class TrackerNetwork(nn.Module):
         return boxes.t(), errors.t(), links[-1], births
 
     def run(self, *scene: Tensor) -> Outputs:
-        """In what is returned, the tracks are on the last axis."""
+        # From here on the items are on the last axis.
         history, ages, traits, context, *rest = (
             part.permute(*range(1, part.dim()), 0) for part in scene
         )
@@ -90,7 +90,7 @@ class TrackerNetwork(nn.Module):
             pairs.clone(),
         )
         counts = ["tracks"] * 5 + ["detections"] * 2 + ["pairs"] * 2
-        torch.onnx.register_custom_op_symbolic("aten::index_add", _add_rows, OPSET)
+        torch.onnx.register_custom_op_symbolic("aten::index_add", _add_rows, OPSET)  # type: ignore
         save_onnx(
             self,
             dict(zip(Scene._fields, example, strict=True)),

@@ -96,7 +96,8 @@ class MambaBlock(nn.Module):
 
         # The recurrence, unrolled: what each step wrote has decayed over all the later ones.
         step, write, read = self.ssm(signal)
-        since = torch.ones(steps, steps).triu(1) @ step
+        elapsed = step.cumsum(1)
+        since = elapsed[:, -1:] - elapsed
         kept = torch.exp(since.unsqueeze(1) * _for_each_step(self.ssm.rates, steps))
         left = kept * (step * signal).unsqueeze(1)  # tracks x states x steps x channels
         heard = (write * read[:, -1:]).transpose(1, 2)
