@@ -162,3 +162,25 @@ def test_refitting_now_and_then_stays_close_to_refitting_always():
         exact.add(ids, frame)
     expected = plain_similarity(list(frames.swapaxes(0, 1)), frames[0])
     assert np.abs(exact.similarity(frames[0], ids) - expected).max() < 1e-4
+
+
+@pytest.mark.parametrize("dimensions", [64, 1000], ids=["N>d", "N<d"])
+def test_a_refit_spread_over_frames_ends_exact_and_outlasts_tracks_that_end(dimensions):
+    people, ids = LookAlikes(15, dimensions), list(range(15))
+    spread, exact = HistoryAwareTransform(), HistoryAwareTransform(refit=0)
+    for step in range(60):
+        frame = people.sample()
+        for hat in (spread, exact):
+            hat.add(ids, frame)
+        if step == 5:
+            spread.similarity(frame, ids)
+    expected = exact.similarity(frame, ids)
+    errors = [np.abs(spread.similarity(frame, ids) - expected).max() for _ in range(7)]
+    assert errors[0] > 1e-3 and errors[-1] < 1e-4
+
+    for _ in range(20):
+        spread.add(ids, people.sample())
+    for ended in range(7):
+        found = spread.similarity(frame[ended:], ids[ended:])
+        assert found.argmax(1).tolist() == list(range(15 - ended))
+        spread.remove([ended])

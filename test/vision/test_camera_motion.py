@@ -87,3 +87,19 @@ def test_ids_survive_a_jerk_by_a_boxs_width(frames, compensate):
         tracks = pipeline.process(shifted(frames[index], shift), index / 10, found)
     kept = tracks.ids.tolist() == [1, 2] and tracks.detection_indices.tolist() == [0, 1]
     assert kept == compensate
+
+
+def test_a_long_pan_is_measured_on_every_frame(frames):
+    camera, panorama = CameraMotion(), np.hstack([frames[0], frames[0][:, ::-1]])
+    views = [panorama[:, left : left + 640] for left in range(0, 880, 22)]
+    found = [camera.estimate(view, NO_BOXES) for view in views][1:]
+    assert max(worst_error(each, [[1, 0, -22], [0, 1, 0]], views[0]) for each in found) < 0.005
+
+
+def test_points_are_given_up_once_an_object_covers_them(frames):
+    camera, box = CameraMotion(), np.array([[50, 0, 650, 576]])
+    camera.estimate(frames[0], NO_BOXES)
+    camera.estimate(frames[0], box)
+    second = frames[0].copy()
+    second[:, 50:650] = shifted(second, 20)[:, 50:650]
+    assert camera.estimate(second, box) is None

@@ -84,7 +84,7 @@ class HistoryAwareTransform:
         """`add`, for embeddings that are `normalised` already."""
         if len(ids) != len(features):
             raise InputError(f"got {len(ids)} track IDs for {len(features)} embeddings")
-        for row in features.any(axis=1).nonzero()[0].tolist():
+        for row in np.flatnonzero(features.any(axis=1)).tolist():
             feature = features[row]
             old = self._tracks.get(ids[row]) or _History(features[:0], feature, feature, feature)
             samples = np.concatenate([feature[None], old.samples[: self._config.hat_history - 1]])

@@ -213,7 +213,7 @@ class Tracker:
         if detections.embeddings is None:
             return None
         features = self._hat.normalised(detections.embeddings)
-        usable = features.any(axis=1)
+        usable = np.asarray(features.any(axis=1))
         is_strong = frame.confidence >= config.high_score
         self._skipped["embeddings"] += int(np.count_nonzero(is_strong & ~usable))
         if config.association != "learned" or not config.appearance_weight:
