@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from depth_scenes import TOPICS, Figure, locate, new_locator, plain_depth, render, tracked_frame
 from hat_tracker_ros.config import DepthConfig
@@ -11,6 +12,7 @@ from hat_tracker_ros.errors import FrameError
 from hat_tracker_ros.messages.locator import PATIENCE, Locator
 from hat_tracker_ros.messages.pairing import KEPT_IMAGES
 from hat_tracker_ros.messages.stamps import stamp_seconds
+from hat_tracker_ros.tracking.positions import rotation_matrix
 
 PERSON = Figure(0, 4)
 METRES = render([PERSON])[::4, ::4].copy()
@@ -80,6 +82,14 @@ def test_depth_that_has_stopped_is_not_reused_when_there_are_no_stamps():
     assert see(locator, 0).measured is None
 
 
+def test_detections_that_miss_their_image_stay_in_its_pixels():
+    locator, aside = new_locator(), Figure(1, 4)
+    for stamp, size in ((1, (1280, 960)), (1.1, None)):
+        located = locate(locator, plain_depth(render([aside]), stamp), [2 * aside.box], stamp, size)
+        assert located.measured.all()
+        assert located.positions.means[0, :3] == pytest.approx(aside.centre, abs=0.01)
+
+
 def test_depth_is_kept_for_a_long_queue():
     locator = Locator(DepthConfig(), TOPICS, backlog=50)
     for stamp in range(1, KEPT_IMAGES + 52):
@@ -126,3 +136,9 @@ def test_a_late_transform_is_waited_for_and_a_missing_one_reported():
     assert not list(locator.release(0.1))
     known_until = 2
     assert next(locator.release(0.2)).measured.all() and locator.problem is None
+
+
+def test_rotations_agree_with_scipy():
+    for quaternion in np.random.default_rng(0).normal(size=(20, 4)):
+        turn = Rotation.from_quat(quaternion)
+        assert rotation_matrix(turn.as_quat()) == pytest.approx(turn.as_matrix())

@@ -1,22 +1,24 @@
 """One camera's tracks in metres. Frames wait here for their depth, so that 2D need not."""
 
-import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from hat_tracker_ros.config import DepthConfig
 from hat_tracker_ros.errors import FrameError, last_line
 from hat_tracker_ros.messages.camera_info import have_one_shape, is_rectified_topic, read_lens
 from hat_tracker_ros.messages.depth import read_depth
-from hat_tracker_ros.messages.pairing import TOLERANCE, RecentImages
-from hat_tracker_ros.messages.stamps import stamp_seconds
+from hat_tracker_ros.messages.depth_pairing import DepthPairing
 from hat_tracker_ros.tracking import TrackState, TrackStates
 from hat_tracker_ros.tracking.boxes import Array
-from hat_tracker_ros.tracking.positions import CameraPose, PositionFilter, Positions
+from hat_tracker_ros.tracking.positions import (
+    CameraPose,
+    PositionFilter,
+    Positions,
+    rotation_matrix,
+)
 from hat_tracker_ros.vision.depth import object_depths
 
 PATIENCE = 0.5  # seconds that a frame waits for its depth and its transform
@@ -42,7 +44,7 @@ class TrackedFrame(NamedTuple):
     header: Any
     time: float  # the tracker's
     states: TrackStates
-    image_size: tuple[int, int] | None  # without one, boxes are in camera_info's pixels
+    image_size: tuple[int, int] | None  # if there is never one, camera_info's is taken
 
 
 class Located(NamedTuple):
@@ -68,9 +70,9 @@ class Locator:
         self._is_rectified = config.images == "rectified" or (
             config.images == "auto" and is_rectified_topic(topics.image or topics.depth)
         )
-        self._lock = threading.Lock()
-        self._depths, self._info = RecentImages(backlog), None
-        self._latest_stamp: float | None = None
+        self._depths = DepthPairing(topics.depth, config.max_stamp_gap, backlog)
+        self._info: Any | None = None
+        self._image_size: tuple[int, int] | None = None
         self.counts = {"frames_with_depth": 0, "frames_without_depth": 0}
         self.reset()
 
@@ -86,9 +88,7 @@ class Locator:
         return bool(self._waiting)
 
     def add_depth(self, message: Any) -> None:
-        with self._lock:
-            self._depths.add(message)
-            self._latest_stamp = stamp_seconds(message.header)
+        self._depths.add(message)
 
     def add_camera_info(self, message: Any) -> None:
         self._info = message
@@ -104,11 +104,11 @@ class Locator:
             since, frame = self._waiting[0]
             measured = None
             try:
-                depth = self._depth_for(frame, may_wait=now - since < PATIENCE)
+                depth = self._depths.find(frame.header, may_wait=now - since < PATIENCE)
                 if depth is None:
                     return
                 measured = self._measure(frame, depth)
-                self._use_up(depth, frame)
+                self._depths.use_up(depth, frame.header)
                 only_holes = not measured.any() and TrackState.TRACKED in frame.states.states
                 self._note(frame, _HOLES if only_holes else None)
             except FrameError as error:
@@ -132,36 +132,12 @@ class Locator:
         elif not 0 <= frame.time - self._measured_at < _GRACE_SECONDS:
             self.problem = f"no tracks in metres: {problem}"
 
-    def _depth_for(self, frame: TrackedFrame, may_wait: bool) -> Any | None:
-        """None while a nearer one may still come."""
-        stamp, topic = stamp_seconds(frame.header), self._topics.depth
-        with self._lock:
-            gap, depth = self._depths.nearest(stamp)
-            if may_wait and gap > TOLERANCE and not self._depths.has_passed(stamp):
-                return None
-            if gap <= self._config.max_stamp_gap:
-                self._depths.drop_before(depth)
-                return depth
-        if self._latest_stamp is None:
-            raise FrameError("depth", f"no depth has come on {topic}; check that topic")
-        offset = (self._latest_stamp if depth is None else stamp_seconds(depth.header)) - stamp
-        side = f"{abs(offset):.3f} s {'newer' if offset > 0 else 'older'}"
-        raise FrameError(
-            "depth",
-            f"the nearest depth on {topic} is {side} than the image; check that it "
-            "still comes, and turn on the driver's synchronisation or raise depth.max_stamp_gap",
-        )
-
-    def _use_up(self, depth: Any, frame: TrackedFrame) -> None:
-        """Or stamps that stand still would match this depth for ever."""
-        if stamp_seconds(depth.header) == stamp_seconds(frame.header):
-            with self._lock:
-                self._depths.discard(depth)
-
     def _measure(self, frame: TrackedFrame, message: Any) -> Array:
-        info, states = self._checked_info(frame, message), frame.states
-        lens = read_lens(info, frame.image_size, self._is_rectified)
-        pose = self._pose(frame.header if frame.header.frame_id else message.header)
+        header, states = frame.header if frame.header.frame_id else message.header, frame.states
+        info = self._checked_info(header, message)
+        # Detections that missed their image are still in its pixels.
+        self._image_size = frame.image_size or self._image_size
+        lens, pose = read_lens(info, self._image_size, self._is_rectified), self._pose(header)
         depth = read_depth(message)
         height, width = depth.values.shape
         if not have_one_shape(lens.image_size, (width, height)):
@@ -175,14 +151,14 @@ class Locator:
         measured[is_seen] = self._filter.update(ids, frame.time, *lens.place(boxes, depths), pose)
         return measured
 
-    def _checked_info(self, frame: TrackedFrame, depth: Any) -> Any:
+    def _checked_info(self, header: Any, depth: Any) -> Any:
         info, topic = self._info, self._topics.camera_info
-        if mismatch := _other_frame(depth.header, frame.header):
+        if mismatch := _other_frame(depth.header, header):
             raise FrameError("depth", f"depth is not aligned: it is {mismatch}; {_ALIGN}")
         if info is None:
             advice = "set camera_info:=TOPIC"
             raise FrameError("calibration", f"no camera_info has come on {topic}; {advice}")
-        if mismatch := _other_frame(info.header, frame.header):
+        if mismatch := _other_frame(info.header, header):
             advice = "set camera_info:=TOPIC to the image's own"
             raise FrameError("calibration", f"{topic} is {mismatch}; {advice}")
         return info
@@ -193,7 +169,7 @@ class Locator:
             transform, frame_id = self._lookup(header), self._config.target_frame.lstrip("/")
             turn, shift = transform.rotation, transform.translation
             self._orientation = (turn.x, turn.y, turn.z, turn.w)
-            rotation = Rotation.from_quat(self._orientation).as_matrix()
+            rotation = rotation_matrix(self._orientation)
             pose = CameraPose(rotation, np.array([shift.x, shift.y, shift.z]))
         if frame_id != self._frame_id:
             self._filter.clear()

@@ -6,12 +6,12 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from hat_tracker_ros.messages.locator import Located
 from hat_tracker_ros.messages.tracks_3d import box_sizes, header_of, orientation_of
 from hat_tracker_ros.tracking import TrackState
 from hat_tracker_ros.tracking.boxes import Array
+from hat_tracker_ros.tracking.positions import rotation_matrix
 from hat_tracker_ros.vision.drawing import TRAIL_FRAMES, TRAIL_SECONDS, track_colour, track_label
 
 _PARTS = {"box": "CUBE", "label": "TEXT_VIEW_FACING", "velocity": "ARROW", "trail": "LINE_STRIP"}
@@ -59,7 +59,7 @@ class Markers:
         """Each shown track's ID, and the fields of its parts."""
         states, positions, geometry = located.frame.states, located.positions, self._geometry
         orientation, sizes = orientation_of(geometry, located), box_sizes(positions).tolist()
-        up = Rotation.from_quat(located.orientation).apply([0, -1, 0])
+        up = -rotation_matrix(located.orientation)[:, 1]
         for row in np.flatnonzero(positions.known & (states.states != TrackState.ENDED)):
             track_id, (width, height, thickness) = int(states.ids[row]), sizes[row]
             centre, velocity = positions.means[row].reshape(2, 3)

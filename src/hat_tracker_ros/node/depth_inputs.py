@@ -9,11 +9,11 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from hat_tracker_ros.messages.depth import COMPRESSED_SUFFIX
 from hat_tracker_ros.messages.locator import Locator
 from hat_tracker_ros.node.inputs import IMAGE_TYPES
-from hat_tracker_ros.node.subscription import FittedSubscription, steady_timer
+from hat_tracker_ros.node.subscription import FittedSubscription, SubscriptionGroup
 from hat_tracker_ros.node.topics import CameraTopics, published_topics
 
 
-class DepthInputs:
+class DepthInputs(SubscriptionGroup):
     def __init__(
         self,
         node: Node,
@@ -23,22 +23,16 @@ class DepthInputs:
         catch_up: Callable[[], object],
     ) -> None:
         """`catch_up` is called when a frame that waits in the locator may be ready."""
-        self._node, self._locator, self._catch_up = node, locator, catch_up
+        self._locator, self._catch_up = locator, catch_up
         is_compressed = node.resolve_topic_name(topics.depth).endswith(COMPRESSED_SUFFIX)
         kind = CompressedImage if is_compressed else Image
-        self._subscriptions = [
+        subscriptions = [
             FittedSubscription(node, kind, topics.depth, self._on_depth, reliability),
             FittedSubscription(
                 node, CameraInfo, topics.camera_info, locator.add_camera_info, "auto", latched=True
             ),
         ]
-        self.topics = [subscription.topic for subscription in self._subscriptions]
-        self._timer = steady_timer(node, self._check)
-
-    def close(self) -> None:
-        self._node.destroy_timer(self._timer)
-        for subscription in self._subscriptions:
-            subscription.close()
+        super().__init__(node, subscriptions, catch_up)
 
     def explain(self) -> str | None:
         """Why there is no 3D, with the topics that could stand in for one that nobody publishes."""
@@ -55,9 +49,4 @@ class DepthInputs:
 
     def _on_depth(self, message: Any) -> None:
         self._locator.add_depth(message)
-        self._catch_up()
-
-    def _check(self) -> None:
-        for subscription in self._subscriptions:
-            subscription.refit()
         self._catch_up()

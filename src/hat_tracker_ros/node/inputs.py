@@ -8,14 +8,14 @@ from rclpy.node import Node
 from sensor_msgs.msg import CompressedImage, Image
 
 from hat_tracker_ros.messages.pairing import Pair, Pairing
-from hat_tracker_ros.node.subscription import FittedSubscription, steady_timer
+from hat_tracker_ros.node.subscription import FittedSubscription, SubscriptionGroup
 from hat_tracker_ros.node.topics import COMPRESSED_SUFFIX, CameraTopics, published_topics
 from vision_msgs.msg import Detection2DArray
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 
 
-class Inputs:
+class Inputs(SubscriptionGroup):
     def __init__(
         self,
         node: Node,
@@ -24,7 +24,6 @@ class Inputs:
         on_frame: Callable[[Any | None, Any | None], None],
     ) -> None:
         """`on_frame` takes an image and detections, either of which may be None."""
-        self._node = node
         self._on_frame = on_frame
         self._has_detections = bool(topics.detections)
         self._pairing = Pairing() if topics.image and topics.detections else None
@@ -36,14 +35,8 @@ class Inputs:
             wanted.append(
                 (CompressedImage if is_compressed else Image, topics.image, self._on_image)
             )
-        self._subscriptions = [FittedSubscription(node, *one, reliability) for one in wanted]
-        self.topics = [subscription.topic for subscription in self._subscriptions]
-        self._timer = steady_timer(node, self._check)
-
-    def close(self) -> None:
-        self._node.destroy_timer(self._timer)
-        for subscription in self._subscriptions:
-            subscription.close()
+        subscriptions = [FittedSubscription(node, *one, reliability) for one in wanted]
+        super().__init__(node, subscriptions, self._release)
 
     @property
     def reliability(self) -> str:
@@ -88,9 +81,7 @@ class Inputs:
         else:
             self._on_frame(None, detections)
 
-    def _check(self) -> None:
-        for subscription in self._subscriptions:
-            subscription.refit()
+    def _release(self) -> None:
         if self._pairing:
             self._pass_on(self._pairing.release(time.monotonic()))
 

@@ -1,4 +1,4 @@
-"""A subscription that fits its publishers' QoS."""
+"""Subscriptions that fit their publishers' QoS."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,11 +12,6 @@ _CHECK_SECONDS = 0.1
 _POLICIES = {"reliable": ReliabilityPolicy.RELIABLE, "best_effort": ReliabilityPolicy.BEST_EFFORT}
 
 Fit = tuple[ReliabilityPolicy, DurabilityPolicy]
-
-
-def steady_timer(node: Node, check: Callable[[], None]) -> Any:
-    """For refitting and for timeouts, which go on while simulated time stands still."""
-    return node.create_timer(_CHECK_SECONDS, check, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
 
 class FittedSubscription:
@@ -72,3 +67,25 @@ class FittedSubscription:
         self.reliability, self._durability = fit
         profile = QoSProfile(depth=_DEPTH, reliability=fit[0], durability=fit[1])
         self._subscription = self._node.create_subscription(*self._request, profile)
+
+
+class SubscriptionGroup:
+    """Keeps its subscriptions fitted, even while simulated time stands still."""
+
+    def __init__(
+        self, node: Node, subscriptions: list[FittedSubscription], on_tick: Callable[[], object]
+    ) -> None:
+        self._node, self._subscriptions, self._on_tick = node, subscriptions, on_tick
+        self.topics = [subscription.topic for subscription in subscriptions]
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._timer = node.create_timer(_CHECK_SECONDS, self._tick, clock=steady)
+
+    def close(self) -> None:
+        self._node.destroy_timer(self._timer)
+        for subscription in self._subscriptions:
+            subscription.close()
+
+    def _tick(self) -> None:
+        for subscription in self._subscriptions:
+            subscription.refit()
+        self._on_tick()

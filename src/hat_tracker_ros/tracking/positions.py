@@ -33,6 +33,14 @@ _ROW = np.dtype(
 _BYTES = np.dtype(f"S{_ROW.itemsize}")  # NumPy copies these many times faster than fields
 
 
+def rotation_matrix(quaternion: tuple[float, ...]) -> Array:
+    """From a unit x, y, z, w. Importing SciPy's would add 0.2 s to every start."""
+    x, y, z, w = quaternion
+    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
+    result: Array = _I3 + 2 * (w * cross + cross @ cross)
+    return result
+
+
 class CameraPose(NamedTuple):
     """The optical frame within the frame that positions are filtered in."""
 
