@@ -24,8 +24,8 @@
       # The engine. `auto` takes the first of these that works here; the first two need an NVIDIA
       # GPU. One that is named and missing is an error.
       backend: "auto"
-      # `auto` takes f16 on a GPU if it agrees with f32, bf16 where OpenVINO and the CPU have it,
-      # and f32 elsewhere.
+      # `auto` takes the fastest of int8, bf16 and f16 that the model, engine and hardware allow and
+      # that agrees with f32.
       precision: "auto"
       # CPU threads for each model; 0 lets the engine choose.
       threads: 0

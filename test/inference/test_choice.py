@@ -1,3 +1,5 @@
+import resource
+import shutil
 import subprocess
 import sys
 
@@ -5,9 +7,11 @@ import pytest
 
 import fake_tensorrt
 from hat_tracker_ros.cli.main import main
-from hat_tracker_ros.config import EmbedderConfig, InferenceConfig
+from hat_tracker_ros.config import DetectorConfig, EmbedderConfig, InferenceConfig
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.inference import backends
+from hat_tracker_ros.inference.store import cache_folder
+from hat_tracker_ros.vision.detector import Detector
 from hat_tracker_ros.vision.embedder import Embedder
 
 without_gpu = pytest.mark.skipif(backends.has_nvidia_driver(), reason="needs there to be no GPU")
@@ -75,3 +79,25 @@ def test_bf16_is_checked_once_and_dropped_if_it_disagrees(osnet, tmp_path, monke
         embedder = opened(cache)
         assert embedder.engine.description == "openvino f32"
         assert "not openvino bf16: an embedding has a cosine" in embedder.model.reason
+
+
+def test_a_damaged_int8_model_is_made_again_and_a_full_disk_only_costs_speed(
+    default_pipeline, tmp_path
+):
+    if "int8" not in default_pipeline.engines["detector"]:
+        pytest.skip("needs OpenVINO and a CPU with VNNI")
+    (exported,) = cache_folder(InferenceConfig()).glob("detector-facebook--detr-resnet-50-v?.onnx")
+    (tmp_path / exported.name).symlink_to(exported)
+    shutil.copytree(exported.parent / "precisions", tmp_path / "precisions")
+    damaged = tmp_path / f"{exported.stem}-int8.onnx"
+    damaged.write_bytes(b"cut short")
+    settings = DetectorConfig(input_size=320), InferenceConfig(cache_dir=str(tmp_path))
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
+    try:
+        detector = Detector(*settings)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert "int8" not in detector.engine.description
+    assert f"not openvino int8: cannot make {damaged}" in detector.model.reason
+    assert "int8" in Detector(*settings).engine.description

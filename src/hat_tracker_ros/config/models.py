@@ -55,8 +55,8 @@ class InferenceConfig(Section):
     )
     precision: Literal["auto", "f32"] = Field(
         default="auto",
-        description="`auto` takes f16 on a GPU if it agrees with f32, bf16 where OpenVINO and the "
-        "CPU have it, and f32 elsewhere.",
+        description="`auto` takes the fastest of int8, bf16 and f16 that the model, engine and "
+        "hardware allow and that agrees with f32.",
     )
     threads: int = Field(
         default=0, ge=0, le=256, description="CPU threads for each model; 0 lets the engine choose."

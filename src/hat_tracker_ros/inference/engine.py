@@ -1,5 +1,6 @@
 """What every engine offers."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -17,6 +18,10 @@ class Engine(Protocol):
 
     def run(self, *inputs: Tensor) -> list[Tensor]:
         """Run the model. Floats are float32 both ways, and the outputs are the caller's to keep."""
+
+
+# Runs the reference and an engine on one input, and says how they differ; empty if they agree.
+SelfCheck = Callable[[Engine, Engine], str]
 
 
 class HostEngine(Engine, Protocol):

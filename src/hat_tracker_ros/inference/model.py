@@ -1,22 +1,28 @@
 """A model on the best engine that is present and gets it right."""
 
-import hashlib
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hat_tracker_ros.config import InferenceConfig
 from hat_tracker_ros.errors import InputError, first_line
-from hat_tracker_ros.files import atomic_path, file_digest, read_text
 from hat_tracker_ros.inference import backends
-from hat_tracker_ros.inference.engine import Engine, HostEngine, Role, ShapeRange
+from hat_tracker_ros.inference.engine import Engine, HostEngine, Role, SelfCheck, ShapeRange, Tensor
 from hat_tracker_ros.inference.onnxruntime_engine import OnnxRuntimeEngine
-from hat_tracker_ros.inference.store import StoredModel, cache_folder
+from hat_tracker_ros.inference.store import (
+    DETECTOR_PRESETS,
+    StoredModel,
+    cache_folder,
+    model_digest,
+)
 
-# Runs an engine and the reference on one input, and says how they differ; empty if they agree.
-SelfCheck = Callable[[Engine, Engine], str]
+if TYPE_CHECKING:
+    from hat_tracker_ros.inference.cpu_precision import CpuPrecision
+
+# INT8 moves scores more than a check on one picture can show, so it is kept to what was measured.
+_SUITS_INT8 = (DETECTOR_PRESETS["detr"],)
 
 _log = logging.getLogger(__name__)
 
@@ -38,28 +44,31 @@ class Model:
             else:
                 self._cpu_backend = backend
                 break
+        self._precision: CpuPrecision | None = None
         # Where a GPU may take over, this engine is its FP32 reference.
         first = "onnxruntime" if self._gpu_backends else self._cpu_backend
         self.on_cpu = self._stored.open(partial(self._open_on_cpu, first))
-        self._path = self.on_cpu.path
 
-    def start(self, shapes: ShapeRange, check: SelfCheck) -> Engine:
-        engine: Engine = self.on_cpu
+    def start(
+        self, shapes: ShapeRange, check: SelfCheck, examples: Callable[[], Tensor] = list
+    ) -> Engine:
+        """`examples` gives a batch of typical inputs, for a model that suits INT8."""
+        engine = self.on_cpu
         del self.on_cpu  # its weights would stay in memory
         for backend in self._gpu_backends:
             if on_gpu := self._start_on_gpu(backend, shapes, partial(check, engine)):
                 return on_gpu
         if self._gpu_backends:
             engine = self._open_on_cpu(self._cpu_backend, self._path)
-        if engine.description.endswith("bf16") and (
-            fault := self._bf16_fault(engine, shapes, check)
-        ):
-            self._passed_over[fault] = [engine.description]
-            return self._open_on_cpu(self._cpu_backend, self._path, exact=True)
-        return engine
+        if not self._precision:
+            return engine
+        settled = self._precision.settle(engine, self._path, check, examples)
+        for precision, fault in self._precision.faults.items():
+            self._passed_over.setdefault(fault, []).append(f"openvino {precision}")
+        return settled
 
     def digest(self) -> str:
-        return file_digest(self._path)
+        return model_digest(self._path)
 
     @property
     def reason(self) -> str:
@@ -75,26 +84,14 @@ class Model:
             )
         self._passed_over.setdefault(cause, []).append(backend)
 
-    def _open_on_cpu(self, backend: str, path: Path, exact: bool = False) -> HostEngine:
+    def _open_on_cpu(self, backend: str, path: Path) -> HostEngine:
+        self._path = path
         if backend == "onnxruntime":
             return OnnxRuntimeEngine(path, self._config.threads)
-        from hat_tracker_ros.inference.openvino_engine import OpenVinoEngine
+        from hat_tracker_ros.inference.cpu_precision import CpuPrecision
 
-        allow_bf16 = self._config.precision == "auto" and not exact
-        return OpenVinoEngine(path, self._config.threads, allow_bf16)
-
-    def _bf16_fault(self, engine: Engine, shapes: ShapeRange, check: SelfCheck) -> str:
-        """Checked once for each file, since loading the reference would double the start's time."""
-        status = self._path.stat()
-        tested = (self._path.resolve(), status.st_size, status.st_mtime_ns, shapes)
-        key = hashlib.sha256(repr((*tested, backends.version("openvino"))).encode()).hexdigest()
-        verdict = cache_folder(self._config) / "bf16-checks" / key[:16]
-        if verdict.is_file():
-            return read_text(verdict)
-        fault = check(self._open_on_cpu(self._cpu_backend, self._path, exact=True), engine)
-        with suppress(InputError, OSError), atomic_path(verdict) as partial_verdict:
-            partial_verdict.write_text(fault, encoding="utf-8")
-        return fault
+        self._precision = CpuPrecision(self._config, self._stored.is_hub_model(*_SUITS_INT8))
+        return self._precision.open(path)
 
     def _start_on_gpu(
         self, backend: str, shapes: ShapeRange, check: Callable[[Engine], str]

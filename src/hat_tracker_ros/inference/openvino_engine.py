@@ -10,17 +10,19 @@ from hat_tracker_ros.errors import InputError, last_line
 from hat_tracker_ros.inference.engine import FREE, HOST
 
 
+def has_bf16() -> bool:
+    return "BF16" in openvino.Core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+
 class OpenVinoEngine:
     device = HOST
 
-    def __init__(self, path: Path, threads: int, allow_bf16: bool) -> None:
+    def __init__(self, path: Path, threads: int, precision: str) -> None:
         self.path = path
         core = openvino.Core()
-        # Never left to OpenVINO, which would take f16 on Arm, where detectors can overflow.
-        has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-        precision = "bf16" if allow_bf16 and has_bf16 else "f32"
         options = {
             "PERFORMANCE_HINT": "LATENCY",
+            # Never left to OpenVINO, which would take f16 on Arm, where detectors can overflow.
             "INFERENCE_PRECISION_HINT": precision,
             "INFERENCE_NUM_THREADS": threads,
             "ENABLE_CPU_PINNING": False,  # a robot's other nodes share these cores

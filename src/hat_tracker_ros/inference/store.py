@@ -4,15 +4,14 @@ import hashlib
 import logging
 import os
 import re
-import subprocess
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
 from hat_tracker_ros.config import InferenceConfig
-from hat_tracker_ros.errors import InputError, first_line, last_line, require_extra
+from hat_tracker_ros.errors import InputError, first_line, require_extra
 from hat_tracker_ros.files import atomic_path
 from hat_tracker_ros.inference.engine import HostEngine, Role
+from hat_tracker_ros.inference.processes import run_module
 
 DETECTOR_PRESETS = {
     "detr": "facebook/detr-resnet-50",
@@ -33,6 +32,13 @@ def cache_folder(config: InferenceConfig) -> Path:
     return Path(config.cache_dir or default).expanduser()
 
 
+def model_digest(path: Path) -> str:
+    """A short hash of an ONNX file, with any weights that it keeps in other files."""
+    import onnx
+
+    return hashlib.sha256(onnx.load(path, "protobuf").SerializeToString()).hexdigest()[:16]
+
+
 class StoredModel:
     """An ONNX file, a folder, a hub model or a preset."""
 
@@ -46,6 +52,9 @@ class StoredModel:
         if not self._path.exists() and (not is_hub_name or name.lower().endswith(".onnx")):
             choices = f", nor one of {', '.join(presets)}" if presets else ""
             raise InputError(f"{role}.model: {name} is not a file, a folder or a hub name{choices}")
+
+    def is_hub_model(self, *names: str) -> bool:
+        return self.name in names and not self._path.exists()
 
     def open(self, load: Callable[[Path], HostEngine]) -> HostEngine:
         """Load the ONNX file, or the cached export, making that if need be."""
@@ -68,7 +77,8 @@ class StoredModel:
         with atomic_path(cached) as partial:
             folder = self._path if self._path.is_dir() else self._download()
             _log.info("exporting %s to %s (once; up to a few minutes)", self.name, cached)
-            self._export(folder, partial, recipe)
+            failure = f"{self.role}.model: cannot export {self.name} to {self._cache}"
+            run_module("export", [self.role, folder, partial, recipe], failure)
         return load(cached)
 
     def weights_folder(self, may_download: bool) -> Path:
@@ -115,18 +125,3 @@ class StoredModel:
                 f"({first_line(error)}). "
                 "With no internet, run `hat-tracker prepare` elsewhere and copy its cache folder"
             ) from error
-
-    def _export(self, folder: Path, path: Path, recipe: str) -> None:
-        exporter = "hat_tracker_ros.inference.export"
-        result = subprocess.run(
-            [sys.executable, "-m", exporter, self.role, folder, path, recipe],
-            env={**os.environ, "HF_HUB_OFFLINE": "1"},
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        if result.returncode:
-            cause = last_line(result.stderr or f"exit status {result.returncode}")
-            raise InputError(
-                f"{self.role}.model: cannot export {self.name} to {self._cache}: {cause}"
-            )

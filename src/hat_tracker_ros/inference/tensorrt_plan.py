@@ -9,10 +9,11 @@ import onnx
 import tensorrt as trt
 
 from hat_tracker_ros.errors import InputError
-from hat_tracker_ros.files import atomic_path, file_digest
+from hat_tracker_ros.files import atomic_path
 from hat_tracker_ros.inference import backends
 from hat_tracker_ros.inference.engine import FREE, Shape, ShapeRange
 from hat_tracker_ros.inference.half_precision import to_half_precision
+from hat_tracker_ros.inference.store import model_digest
 
 PLAN_VERSION = 1  # raise it when the same file and settings are built another way
 _CHECKSUM_BYTES = 32
@@ -53,7 +54,14 @@ def load_or_build(
     runtime: trt.Runtime, source: Path, precision: str, shapes: ShapeRange, folder: Path
 ) -> trt.ICudaEngine:
     version = backends.version("tensorrt")
-    made_from = (file_digest(source), version, backends.gpu_name(), precision, shapes, PLAN_VERSION)
+    made_from = (
+        model_digest(source),
+        version,
+        backends.gpu_name(),
+        precision,
+        shapes,
+        PLAN_VERSION,
+    )
     key = repr(made_from).encode()
     cached = folder / f"{source.stem}-{precision}-{hashlib.sha256(key).hexdigest()[:16]}.plan"
     if cached.is_file():
@@ -78,7 +86,7 @@ def load_or_build(
 
 def _build(source: Path, precision: str, shapes: ShapeRange) -> bytes:
     # TensorRT 11 has no precision flags, and 10.3 takes the graph's own types too.
-    graph = onnx.load(source)
+    graph = onnx.load(source, "protobuf")
     graph = to_half_precision(graph) if precision == "f16" else graph
     builder = trt.Builder(LOGGER)
     network = builder.create_network(1 << int(trt.NetworkDefinitionCreationFlag.STRONGLY_TYPED))

@@ -8,7 +8,7 @@ from hat_tracker_ros.inference.model import Model
 from hat_tracker_ros.tracking import Detections
 from hat_tracker_ros.tracking.boxes import Array
 from hat_tracker_ros.vision.class_names import chosen_class_ids, class_names
-from hat_tracker_ros.vision.devices import device_of
+from hat_tracker_ros.vision.devices import Host, device_of
 from hat_tracker_ros.vision.recognition import recognise
 from hat_tracker_ros.vision.sample import sample_scene
 from hat_tracker_ros.vision.self_check import NOT_FINITE, detections_differ
@@ -21,8 +21,8 @@ class Detector:
         self._make_layout, class_count = recognise(model.on_cpu, config.input_size, name)
         self.class_names = class_names(model.on_cpu.metadata, class_count)
         self.choose_classes(config.classes)
-        shapes = self._make_layout(device_of(model.on_cpu)).shapes()
-        self.engine = model.start(shapes, self._self_check)
+        shapes = self._make_layout(Host()).shapes()
+        self.engine = model.start(shapes, self._self_check, self._examples)
         self.device = device_of(self.engine)
         self._layout = self._make_layout(self.device)
         self.score_scale = self._layout.score_scale
@@ -39,10 +39,15 @@ class Detector:
         found.boxes = np.clip(found.boxes, 0, np.tile(size, 2))
         return found[self._is_wanted[found.class_ids]]
 
+    def _examples(self) -> Array:
+        layout = self._make_layout(Host())
+        scenes = (sample_scene(people=people)[0] for people in (2, 5, 12, 25))
+        return np.concatenate([layout.prepare(scene)[0] for scene in scenes])
+
     def _self_check(self, reference: Engine, candidate: Engine) -> str:
         image, _ = sample_scene()
         # One input for both, so that only the engines differ.
-        inputs, found = self._make_layout(device_of(reference)).prepare(image), []
+        inputs, found = self._make_layout(Host()).prepare(image), []
         for engine in (reference, candidate):
             device = device_of(engine)
             outputs = engine.run(*map(device.upload, inputs))
