@@ -2,12 +2,13 @@
 
 import itertools
 import re
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+
+import numpy as np
 
 from common import DATA, PEOPLE, YOLOX_NANO, machine, print_heading, print_row
 from hat_tracker_ros.config_file import load_config
@@ -18,7 +19,7 @@ from hat_tracker_ros.offline.sources import open_source
 
 SETTINGS = [f"detector.model={YOLOX_NANO}", PEOPLE]
 VIDEOS = {"640 x 480": DATA / "mot15/TUD-Stadtmitte", "1920 x 1080": DATA / "mot17/MOT17-09"}
-FRAMES, ROUNDS = 100, 3
+FRAMES, ROUNDS = 75, 3
 CASES = (("raw", ".mcap"), ("jpeg", ".mcap"), ("jpeg", ".db3"), ("jpeg", ".mp4"))
 
 
@@ -30,8 +31,8 @@ def make_bag(folder: Path, frames: list[Frame], encoding: str, count: int = FRAM
     """A longer bag plays the frames forwards and backwards in turn."""
     path, step = Path(tempfile.mkdtemp(dir=folder)) / "in.mcap", frames[1].stamp - frames[0].stamp
     looped = itertools.islice(itertools.cycle(frames + frames[::-1]), count)
-    timed = (Frame(index + 1, index * step, frame.image) for index, frame in enumerate(looped))
-    write_recording(path, timed, encoding, None, None)
+    stamped = (Frame(index + 1, index * step, frame.image) for index, frame in enumerate(looped))
+    write_recording(path, stamped, encoding, None, None)
     return path
 
 
@@ -39,28 +40,32 @@ def overhead(folder: Path) -> None:
     plan = Plan(load_config(None, SETTINGS), Selection())
     models = plan.load_models()
 
-    def alone(frames: list[Frame]) -> float:
-        pipeline, started = models.for_another_camera(), time.perf_counter()
+    def alone(frames: list[Frame]) -> None:
+        pipeline = models.for_another_camera()
         for frame in frames:
             pipeline.process(frame.image, frame.stamp)
-        return time.perf_counter() - started
 
-    def whole(bag: Path, suffix: str) -> float:
-        started, outputs = time.perf_counter(), [folder / f"out{suffix}", folder / "out.txt"]
+    def whole(bag: Path, suffix: str) -> None:
+        outputs = [folder / f"out{suffix}", folder / "out.txt"]
         Run(plan, models, open_source(bag, plan.selection), outputs).track()
-        return time.perf_counter() - started
 
-    print_heading("images", "bag", "output", "pipeline alone, ms", "whole run, ms", "added, %")
+    figures = ("pipeline alone, ms", "whole run, ms", "added, %", "CPU time added, %")
+    print_heading("images", "bag", "output", *figures)
     for size, video in VIDEOS.items():
         for encoding, suffix in CASES:
             bag = make_bag(folder, first_frames(video), encoding)
             frames = first_frames(bag)
-            times = [(alone(frames), whole(bag, suffix)) for _ in range(ROUNDS)]
-            own, total = (
-                1000 * statistics.median(side) / FRAMES for side in zip(*times, strict=True)
-            )
-            print_row(size, encoding, f"{suffix}, .txt", own, total, 100 * (total / own - 1))
+            times = [(timed(alone, frames), timed(whole, bag, suffix)) for _ in range(ROUNDS)]
+            own, total = 1000 * np.median(times, axis=0) / FRAMES
+            print_row(size, encoding, f"{suffix}, .txt", own[0], total[0], *100 * (total / own - 1))
             bag.unlink()
+
+
+def timed(work, *arguments) -> tuple[float, float]:
+    """Seconds on the clock, and of all threads on the CPU."""
+    clock, processor = time.perf_counter(), time.process_time()
+    work(*arguments)
+    return time.perf_counter() - clock, time.process_time() - processor
 
 
 def track(bag: Path, *options: str) -> tuple[float, float, float]:

@@ -115,11 +115,12 @@ def interrupt(stop, arguments, has_begun):
 
 def test_an_interrupt_leaves_valid_files_and_replaces_none(footage, yolox, tmp_path):
     (tmp_path / "r.txt").write_text("earlier")
-    outs = [f"--out={tmp_path}/r.{kind}" for kind in ("txt", "mp4", "mcap", "db3")]
+    kinds = ("txt", "mp4", "mcap", "db3")
+    outs = [f"--out={tmp_path}/r.{kind}" for kind in kinds]
     settings = ["--set", f"detector.model={yolox}", "--set", "embedder.model=none"]
     interrupt(signal.SIGINT, [footage, *outs, *settings], lambda: list(tmp_path.glob(".*/*/r.mp4")))
     assert {one.name for one in tmp_path.iterdir()} == {
-        *("r.txt", "r.partial.txt", "r.mp4", "r.mcap", "r.db3")
+        f"r.{kind}" for kind in (*kinds, "partial.txt")
     }
     assert (tmp_path / "r.txt").read_text() == "earlier"
     length = Video(tmp_path / "r.mp4").length

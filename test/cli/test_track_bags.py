@@ -132,7 +132,7 @@ def test_parallel_jobs_give_what_one_gives(tmp_path, capsys):
     assert "two results would both go to" in capsys.readouterr().err
 
 
-def test_sequence_to_bag_to_tracks_scores_like_the_sequence(shared, osnet, capsys):
+def test_sequence_to_bag_to_tracks_scores_like_the_sequence(shared, capsys):
     sequence = shared / "data/mot15/TUD-Campus"
     settings = ["--detections", "--set", "detector.top_score=1"]
 

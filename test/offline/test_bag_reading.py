@@ -68,11 +68,19 @@ def renamed(folder):
     return folder
 
 
+def without_summary(file):
+    data = file.read_bytes()
+    summary_start = int.from_bytes(data[-28:-20], "little")
+    file.write_bytes(data[:summary_start] + data[-37:-28] + bytes(20) + data[-8:])
+    return file
+
+
 FORMS = {
     "mcap": lambda path: write_folder(path, WALK),
     "mcap, zstd chunks": lambda path: write_folder(path, WALK, "MCAP", "STORAGE"),
     "mcap, zstd file": lambda path: write_folder(path, WALK, "MCAP", "FILE"),
     "mcap, lone": lambda path: write_file(path.with_suffix(".MCAP"), WALK),
+    "mcap, no index": lambda path: without_summary(write_file(path.with_suffix(".mcap"), WALK)),
     "mcap, renamed": lambda path: renamed(write_folder(path, WALK)),
     "sqlite3": lambda path: write_folder(path, WALK, "SQLITE3"),
     "sqlite3, zstd file": lambda path: write_folder(path, WALK, "SQLITE3", "FILE"),

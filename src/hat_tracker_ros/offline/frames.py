@@ -5,16 +5,14 @@ from collections.abc import Callable, Collection, Container, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from hat_tracker_ros.errors import InputError
+from hat_tracker_ros.messages.locator import Located
 from hat_tracker_ros.offline.motchallenge import second_half_start
 from hat_tracker_ros.tracking import Detections, ScoreScale, Tracks, TrackStates
 from hat_tracker_ros.tracking.boxes import Array
 from hat_tracker_ros.vision.drawing import Overlay
-
-if TYPE_CHECKING:  # only runs with depth need what this imports
-    from hat_tracker_ros.messages.locator import Located
 
 # Added to the time of a video or sequence in a bag, since to ROS a stamp of 0 means none.
 FIRST_STAMP = 10**9  # nanoseconds
@@ -96,7 +94,7 @@ class Remarks:
         ]
 
 
-Locate = Callable[[Frame, TrackStates], "Located"]
+Locate = Callable[[Frame, TrackStates], Located]
 
 
 @dataclass(frozen=True)
@@ -118,7 +116,7 @@ class Tracked(NamedTuple):
     tracks: Tracks
     class_names: list[str]
     states: TrackStates | None  # only where they are written
-    located: "Located | None"  # only with depth
+    located: Located | None  # only with depth
 
     def drawn(self, overlay: Overlay) -> Array | None:
         if self.frame.image is None:

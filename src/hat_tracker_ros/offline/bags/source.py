@@ -90,7 +90,8 @@ class _Reading:
             try:
                 message = decode(record)
             except FrameError as error:
-                self._skip(counts[name], error)
+                if name == self.leading.name:  # else its detections go on without it
+                    self._skip(counts[name], error)
                 continue
             if name != self.leading.name:
                 yield from released(pairing.add_image(message, now) if pairing else [])

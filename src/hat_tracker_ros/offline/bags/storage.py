@@ -45,6 +45,8 @@ def _indexed_part(reader: McapReader | rosbag1.Reader, stack: ExitStack) -> Part
     stack.callback(reader.close)
     if isinstance(reader, McapReader) and not any(one.channel_count for one in reader.chunks):
         return None
+    if not reader.connections:  # an MCAP summary need not repeat them
+        return None
     topics = {
         one.id: Topic(
             one.topic,
