@@ -13,7 +13,7 @@ SHORTEST_SIDE = 32
 CELL = 16  # at most one point is followed in each cell, so that no single object outvotes the rest
 MOST_POINTS = 56
 LEAST_POINTS = 10
-# Finding corners takes as long as following them, so they serve again while this many are left.
+# Finding corners takes as long as following them, so a still camera's serve again.
 POINTS_TO_GO_ON = 40
 OLDEST_POINTS = 8  # frames
 WINDOW = (9, 9)
@@ -104,31 +104,30 @@ def _corners(small: Array, objects: Array) -> Array:
 
 
 def _fit(previous: _View, small: Array) -> tuple[Array | None, Array]:
-    """Return the motion, if any, and where the points that agree on it are now."""
+    """Return the motion, if any, and the points that can serve again."""
     before = previous.points
     after, found, _ = cv2.calcOpticalFlowPyrLK(
         previous.small, small, before, before.copy(), None, None, WINDOW, LEVELS, _STOP
     )
-    unknown = None, before[:0]
+    no_points = before[:0]
     alike = _likeness(previous.small, before, small, after) > LEAST_LIKENESS
     followed = np.logical_and(found[:, 0], alike)
     before, after = before[followed], after[followed]
     needed = max(LEAST_POINTS, 0.3 * len(followed), 0.5 * len(before))
     if len(before) < needed:
-        return unknown
+        return None, no_points
     moved = np.maximum(*np.abs(after - before).T)
     if _middle(moved) < LEAST_MOVEMENT:
-        return None, after[moved < INLIER_DISTANCE]
+        return None, before[moved < INLIER_DISTANCE]
     affine, inliers = cv2.estimateAffinePartial2D(
         before, after, ransacReprojThreshold=INLIER_DISTANCE, maxIters=100, refineIters=2
     )
     if affine is None or np.count_nonzero(inliers) < needed:
-        return unknown
-    after = after[inliers[:, 0] > 0]
+        return None, no_points
     # Points in one corner say nothing of the rest of the image.
-    is_spread = max(cv2.boundingRect(after)[2:]) > max(small.shape) / 3
+    is_spread = np.ptp(before[inliers[:, 0] > 0], axis=0).max() > max(small.shape) / 3
     zoom = math.hypot(*affine[0, :2])
-    return (affine, after) if is_spread and 1 / LARGEST_ZOOM < zoom < LARGEST_ZOOM else unknown
+    return affine if is_spread and 1 / LARGEST_ZOOM < zoom < LARGEST_ZOOM else None, no_points
 
 
 def _likeness(first: Array, first_points: Array, second: Array, second_points: Array) -> Array:
