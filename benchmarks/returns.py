@@ -9,12 +9,12 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from common import print_heading, print_row, rows_of
-from hat_tracker_ros.tracking.assignment import assign
-from hat_tracker_ros.tracking.boxes import iou
+from hat_tracker_ros.training.footage import NOBODY, identities
 from recorded import blacked_out, jobs, labels, run_ours, run_peer_on
 
 BEFORE, AFTER = 8.0, 2.0  # seconds that are tracked around each gap
 GAPS = (2, 5, 10)
+LEAST_IOU = 0.5
 OUTCOMES = ("own ID", "somebody else's", "new ID", "stranger, used ID", "stranger, new ID")
 
 
@@ -33,14 +33,13 @@ def with_few(given: list[dict], count: int) -> list[dict]:
     """Keep `count` people before each gap; after it, in turn, the same people or as many others."""
     random, result = np.random.default_rng(0), []
     for trial in given:
-        labelled, people = labels()[trial["name"]].by_frame(), []
-        for number, _, table, *_ in trial["frames"]:
-            scored, ids = labelled[number].scored_labels(), np.full(len(table), -1)
-            rows, columns = assign(iou(table[:, :4], scored.boxes) - 0.5)
-            ids[rows] = scored.ids[columns]
-            people.append(ids)
+        labelled = labels()[trial["name"]].by_frame()
+        people = [
+            identities(table[:, :4], labelled[number].scored_labels(), LEAST_IOU)
+            for number, _, table, *_ in trial["frames"]
+        ]
         cut = sum(frame[1] < trial["start"] for frame in trial["frames"])
-        present = np.setdiff1d(np.concatenate(people[cut:]), -1)
+        present = np.setdiff1d(np.concatenate(people[cut:]), NOBODY)
         chosen = random.permutation(np.intersect1d(people[cut - 1], present))[:count]
         others = random.permutation(np.setdiff1d(present, chosen))[:count]
         for later in (chosen, others) if len(chosen) == count else ():
@@ -57,9 +56,9 @@ def outcomes(trial: dict, tracked: list) -> Counter:
     found, labelled = rows_of(tracked).by_frame(), labels()[trial["name"]].by_frame()
     before, after, users = defaultdict(list), defaultdict(list), defaultdict(list)
     for number, stamp, *_ in trial["frames"]:
-        people = labelled[number].scored_labels()
-        rows, columns = assign(iou(people.boxes, found[number].boxes) - 0.5)
-        for person, track in zip(people.ids[rows], found[number].ids[columns], strict=True):
+        people = identities(found[number].boxes, labelled[number].scored_labels(), LEAST_IOU)
+        known = people != NOBODY
+        for person, track in zip(people[known], found[number].ids[known], strict=True):
             (before if stamp < trial["start"] else after)[person].append(track)
             if stamp < trial["start"]:
                 users[track].append(person)

@@ -8,7 +8,7 @@ import numpy as np
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.offline.motchallenge import DISTRACTOR_CLASSES, Rows, Sequence, find_sequences
 from hat_tracker_ros.tracking.assignment import assign
-from hat_tracker_ros.tracking.boxes import iou, sizes
+from hat_tracker_ros.tracking.boxes import Array, iou, sizes
 
 NOBODY = -1  # the identity of a false detection
 LEAST_IOU_WITH_LABEL = 0.4
@@ -70,12 +70,17 @@ def _usable(rows: Rows, sequence: Sequence) -> Rows:
     return rows[(rows.frames <= sequence.length) & is_finite & (sizes(rows.boxes).min(axis=1) > 1)]
 
 
+def identities(boxes: Array, labels: Rows, least_iou: float = LEAST_IOU_WITH_LABEL) -> Array:
+    """For each of one frame's boxes, the identity of the label that it matches, or NOBODY."""
+    ids = np.full(len(boxes), NOBODY)
+    rows, columns = assign(iou(boxes, labels.boxes) - least_iou)
+    ids[rows] = labels.ids[columns]
+    return ids
+
+
 def _identify(detections: Rows, labels: Rows) -> Rows:
-    """Give each detection the identity of the label that it matches."""
     ids, labelled = np.full(len(detections), NOBODY), labels.by_frame()
     for frame in np.unique(detections.frames).tolist():
-        in_frame = np.flatnonzero(detections.frames == frame)
-        overlap = iou(detections.boxes[in_frame], labelled[frame].boxes)
-        rows, columns = assign(overlap - LEAST_IOU_WITH_LABEL)
-        ids[in_frame[rows]] = labelled[frame].ids[columns]
+        in_frame = detections.frames == frame
+        ids[in_frame] = identities(detections.boxes[in_frame], labelled[frame])
     return replace(detections, ids=ids)
