@@ -15,7 +15,9 @@ from hat_tracker_ros.vision.camera_motion import CameraMotion
 from peer_trackers import run_job
 from runs import boxes_job, ours, run_theirs
 
-CROWDS = (1, 20, 200, 500, 1000, 2000)
+CROWDS = (1, 20, 200, 1000, 2000)
+CROWDS_WITH_LOOKS = (1, 20, 200)
+EMBEDDING_WIDTH = 416  # the default embedder's
 CROWD_FRAMES = 150
 COPIES, COPIES_IN_A_ROW = 12, 4
 LABEL_SCORE = 0.9
@@ -38,6 +40,17 @@ def crowd(count: int | None = None) -> dict:
     return {"frame_rate": sequence.frame_rate, "skips": False, "frames": frames}
 
 
+def with_looks(count: int) -> dict:
+    """The first `count` people of the crowd as they stand, with invented embeddings."""
+    job, random = crowd(count), np.random.default_rng(0)
+    looks, table = 1 + random.normal(size=(count, EMBEDDING_WIDTH)), job["frames"][0][2]
+    frames = [
+        (number, stamp, table, np.float32(looks + 0.5 * random.normal(size=looks.shape)), None)
+        for number, stamp, _ in job["frames"]
+    ]
+    return job | {"frames": frames}
+
+
 def ours_with_camera(job: dict):
     update, camera, least = ours(job), CameraMotion(), TrackerConfig().high_score
 
@@ -52,12 +65,16 @@ def milliseconds(results: list) -> np.ndarray:
     return 1000 * np.concatenate([seconds for _, seconds in results])
 
 
+def summary(ms: np.ndarray) -> str:
+    return f"{ms.mean():.2f} ({np.percentile(ms, 99):.2f})"
+
+
 def compare(name: str, jobs: list[dict], peer: str, script="peer_trackers.py", make=ours) -> None:
     mine = milliseconds([run_job(make, job) for job in jobs])
     theirs = milliseconds(run_theirs(script, peer, jobs))
     boxes = np.mean([len(frame[2]) for job in jobs for frame in job["frames"]])
-    cells = [f"{ms.mean():.2f} ({np.percentile(ms, 99):.2f})" for ms in (mine, theirs)]
-    print_row(name, f"{boxes:.0f}", cells[0], peer, cells[1], f"{theirs.mean() / mine.mean():.2f}x")
+    faster = f"{theirs.mean() / mine.mean():.2f}x"
+    print_row(name, f"{boxes:.0f}", summary(mine), peer, summary(theirs), faster)
 
 
 def main() -> None:
@@ -76,6 +93,12 @@ def main() -> None:
     for count in CROWDS:
         compare("crowd", [crowd(count)], "roboflow ByteTrack")
 
+    print_heading("people, with embeddings", "ours, ms (99th)")
+    for count in CROWDS_WITH_LOOKS:
+        print_row(count, summary(milliseconds([run_job(ours, with_looks(count))])))
+
 
 if __name__ == "__main__":
-    main() if len(sys.argv) == 2 else sys.exit(__doc__)
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    main()

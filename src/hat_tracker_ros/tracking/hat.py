@@ -142,7 +142,7 @@ class HistoryAwareTransform:
     def _one_thread(self) -> Iterator[None]:
         """NumPy's and SciPy's BLAS threads spin against each other and against the detector's."""
         # threadpoolctl's own `limit` describes every library anew, at a tenth of a frame's time.
-        counts = [library.num_threads for library in self._blas]
+        counts = [library.get_num_threads() for library in self._blas]
         try:
             for library in self._blas:
                 library.set_num_threads(1)
@@ -220,8 +220,6 @@ def _between_classes(histories: list[_History], within: WithinClass) -> tuple[Ar
         rows = within.solve(np.array([track.centroid for track in changed]) - within.origin)
         for track, row in zip(changed, rows, strict=True):
             track.solved = row
-    both = np.array(
-        [[track.centroid for track in histories], [track.solved for track in histories]]
-    )
-    directions, solved = both[:, 1:] - both.sum(axis=1, keepdims=True) / len(histories)
-    return directions, solved
+    both = np.array([(track.centroid, track.solved) for track in histories])
+    differences = both[1:] - both.sum(axis=0) / len(both)
+    return differences[:, 0], differences[:, 1]
