@@ -1,6 +1,5 @@
 """Reading text, and writing files that appear whole or not at all."""
 
-import hashlib
 import os
 import tempfile
 from collections.abc import Iterator
@@ -17,11 +16,6 @@ def read_text(path: Path) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise InputError(f"cannot read {path}: it is not UTF-8 text") from error
-
-
-def file_digest(path: Path) -> str:
-    """A short hash of a file that fits in memory, such as a model."""
-    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
 
 
 def plain_name(path: Path) -> str:
