@@ -1,12 +1,9 @@
-"""Video to tracks through the library, the command and the node, beside the peer, in one run.
+"""Video to tracks through the library, the command and the node, and the time to start.
 
-Usage: python benchmarks/speed.py PEER_PYTHON
-Every frame is detected. Start-up and each run's first frame are left out, except that the
-command's own figure includes its first frame.
+Usage: python benchmarks/speed.py PEER_PYTHON [default] [nano] [start]
+Every frame is detected.
 """
 
-import json
-import re
 import subprocess
 import sys
 import tempfile
@@ -15,91 +12,107 @@ from pathlib import Path
 
 import numpy as np
 
-from common import DATA, OSNET, PEOPLE, machine, print_heading, print_row, run_peer
-from hat_tracker_ros.config import DetectorConfig
-from hat_tracker_ros.config_file import load_config
+from common import DATA, YOLOX_NANO, machine
+from hat_tracker_ros.config import DetectorConfig, InferenceConfig
 from hat_tracker_ros.offline.evaluation import COMBINED, evaluate
-from hat_tracker_ros.offline.motchallenge import Sequence, format_rows, read_rows
-from hat_tracker_ros.offline.sources import Selection, open_sequence
-from hat_tracker_ros.pipeline import Pipeline
-from hat_tracker_ros.vision.layouts import DetrLayout
+from hat_tracker_ros.offline.frames import Selection
+from hat_tracker_ros.offline.motchallenge import Sequence, read_rows
+from hat_tracker_ros.vision.detector import Detector
+from interfaces import Task, milliseconds, time_command, time_library, time_node, time_peer
+from tables import print_heading, print_row
 
 sys.path.append(str(Path(__file__).parents[1] / "scripts" / "support"))
-from local_ros import image_message, running_node
+from sensor_msgs.msg import Image
 
-INPUTS = (("mot15/TUD-Stadtmitte", Selection()), ("mot17/MOT17-09", Selection(second_half=True)))
+from local_ros import CAMERA_TOPIC, image_message, running_node
 
-
-def time_peer(sequence: Sequence, selection: Selection, out: Path) -> list[float]:
-    from huggingface_hub import snapshot_download  # once our package has turned its telemetry off
-
-    numbers, detector = selection.frame_numbers(sequence.length), DetectorConfig()
-    job = {
-        "model": snapshot_download(detector.model, allow_patterns=["*.json", "*.safetensors"]),
-        "input_size": detector.input_size,
-        "own_scores": DetrLayout.score_scale.own,
-        "common_scores": DetrLayout.score_scale.common,
-        "osnet": str(OSNET),
-        "video": str(sequence.video_path),
-        "first": numbers[0],
-        "last": numbers[-1],
-        "out": str(out),
-    }
-    output = run_peer(sys.argv[1], "peer_pipeline.py", json.dumps(job))
-    return json.loads(output.splitlines()[-1])[1:]
+NANO = f"detector.model={YOLOX_NANO}"
+VGA = "mot15/TUD-Stadtmitte"
+STARTS = 5
 
 
-def time_library(pipeline: Pipeline, sequence: Sequence, selection: Selection, out: Path):
-    finished = []
-    with out.open("w") as file:
-        for frame in open_sequence(sequence, selection).frames:
-            file.write(format_rows(frame.number, pipeline.process(frame.image, frame.stamp)))
-            finished.append(time.perf_counter())
-    return np.diff(finished)
+def default_models(out: Path) -> None:
+    for name, selection in ((VGA, Selection()), ("mot17/MOT17-09", Selection(second_half=True))):
+        task = Task(Sequence.open(DATA / name), selection, out)
+        print_heading(task.sequence.name, "ms (99th)", "against the peer", "HOTA")
+        peer = time_peer(task, sys.argv[1])
+        print_row("peer", milliseconds(peer), "", hota(task))
+        for interface, timer, settings in (
+            ("library", time_library, ()),
+            ("command", time_command, ()),
+            ("node", time_node, ()),
+            ("library, f32", time_library, ("inference.precision=f32",)),
+        ):
+            seconds = timer(task._replace(settings=settings))
+            ratio, score = f"{peer.mean() / seconds.mean():.2f}x", hota(task)
+            print_row(interface, milliseconds(seconds), ratio, "" if timer is time_node else score)
 
 
-def time_command(sequence: Sequence, selection: Selection, out: Path) -> list[float]:
-    command = ["hat-tracker", "track", sequence.folder, "--set", PEOPLE, "--out", out]
-    command += ["--second-half"] * selection.second_half
-    result = subprocess.run(command, capture_output=True, text=True, check=True)
-    return [1 / float(re.search(r"([\d.]+) frames/s", result.stdout)[1])]
+def hota(task: Task) -> float:
+    frames = task.selection.frame_numbers(task.sequence.length)
+    return evaluate({"": (read_rows(task.out), task.sequence.labels(), frames)})[COMBINED]["HOTA"]
 
 
-def time_node(sequence: Sequence, selection: Selection) -> list[float]:
-    """Decode a frame, publish it and wait for its answer, so that none is dropped."""
-    finished = []
-    with running_node([PEOPLE], stderr=subprocess.DEVNULL) as rig:
-        rig.start_camera()
-        for frame in open_sequence(sequence, selection).frames:
-            rig.camera.publish(image_message(frame.image, 1 + frame.stamp))
-            rig.wait_until(lambda: len(rig.tracks) > len(finished))
-            finished.append(time.perf_counter())
-    return np.diff(finished)
+def yolox_nano(out: Path) -> None:
+    print_heading(
+        "YOLOX-nano, ms (99th)", "its network", "the detector", "library", "command", "node"
+    )
+    detector = Detector(DetectorConfig(model=str(YOLOX_NANO)), InferenceConfig())
+    for name in ("mot17/MOT17-09", "mot17/MOT17-11"):
+        task = Task(Sequence.open(DATA / name), Selection(second_half=True), out, (NANO,))
+        images = [frame.image for frame, _ in zip(task.frames(), range(200), strict=False)]
+        blank = np.zeros((1, 3, 416, 416), np.float32)
+        network = timed(detector.engine.run, [blank] * len(images))
+        own = timed(lambda image: detector.detect(image, 0.116), images)
+        del images
+        whole = (timer(task) for timer in (time_library, time_command, time_node))
+        cells = (f"{milliseconds(taken)}, {taken.mean() / own.mean():.2f}x" for taken in whole)
+        print_row(task.sequence.name, milliseconds(network), milliseconds(own), *cells)
 
 
-def compare(sequence: Sequence, selection: Selection, out: Path) -> None:
-    def report(name: str, seconds, scored: bool = True) -> None:
-        run = (read_rows(out), sequence.labels(), selection.frame_numbers(sequence.length))
-        hota = evaluate({name: run})[COMBINED]["HOTA"] if scored else ""
-        slowest = f"{1000 * np.percentile(seconds, 99):.0f}" if len(seconds) > 1 else ""
-        ratio = f"{np.mean(peer) / np.mean(seconds):.2f}x"
-        print_row(name, float(1 / np.mean(seconds)), ratio, slowest, hota)
+def timed(work, inputs):
+    moments = [time.perf_counter()]
+    for given in inputs:
+        work(given)
+        moments.append(time.perf_counter())
+    return np.diff(moments)[1:]
 
-    print_heading(sequence.name, "frames/s", "against the peer", "99th percentile, ms", "HOTA")
-    peer = time_peer(sequence, selection, out)
-    report("peer: eager PyTorch f32, OSNet, BoT-SORT", peer)
-    for setting in ("precision=auto", "precision=f32", "backend=onnxruntime"):
-        pipeline = Pipeline(load_config(None, [PEOPLE, f"inference.{setting}"]))
-        seconds = time_library(pipeline, sequence, selection, out)
-        report(f"library, {pipeline.engines['detector']}", seconds)
-    report("command, defaults", time_command(sequence, selection, out))
-    report("node, defaults", time_node(sequence, selection), scored=False)
+
+def start(out: Path) -> None:
+    """From starting a process to its first tracks, with the models prepared."""
+    sequence = Sequence.open(DATA / VGA)
+    image = next(Task(sequence, Selection(), out).frames()).image
+
+    def command(*arguments):
+        return lambda _: subprocess.run(
+            ["hat-tracker", *arguments], capture_output=True, check=True
+        )
+
+    def node(settings: list[str]) -> float:
+        with running_node(settings, stderr=subprocess.DEVNULL) as rig:
+            started, camera = time.time(), rig.node.create_publisher(Image, CAMERA_TOPIC, 1)
+            while not rig.tracks:
+                camera.publish(image_message(image, time.time()))
+                rig.spin_for(1 / 30)
+            return time.time() - started
+
+    def seconds(taken) -> str:
+        return f"{np.mean(taken):.2f} ({max(taken):.2f})"
+
+    print_heading(f"seconds, mean (worst of {STARTS})", "command, to its exit", "node")
+    print_row("`--help`", seconds(timed(command("--help"), range(STARTS + 1))), "")
+    for name, settings in (("defaults", []), ("YOLOX-nano", [NANO])):
+        options = [f"--stride={sequence.length}", *(f"--set={setting}" for setting in settings)]
+        one_frame = command("track", sequence.video_path, "--out", out, *options)
+        by_command = timed(one_frame, range(STARTS + 1))
+        print_row(name, seconds(by_command), seconds([node(settings) for _ in range(STARTS)]))
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    parts = {"default": default_models, "nano": yolox_nano, "start": start}
+    if len(sys.argv) < 2 or not parts.keys() >= set(sys.argv[2:]):
         sys.exit(__doc__)
     print(machine())
     with tempfile.TemporaryDirectory() as scratch:
-        for name, selection in INPUTS:
-            compare(Sequence.open(DATA / name), selection, Path(scratch) / "results.txt")
+        for part in sys.argv[2:] or parts:
+            parts[part](Path(scratch) / "results.txt")

@@ -132,6 +132,11 @@ class Rig:
         self._subscriptions.append(self.node.create_subscription(kind, topic, heard.append, 100))
         return heard
 
+    def stop_listening(self, heard: list) -> None:
+        for subscription in self._subscriptions:
+            if subscription.callback.__self__ is heard:
+                self.node.destroy_subscription(subscription)
+
     def says(self, text: str, camera: int = 0) -> tuple[bytes, str, dict[str, str]]:
         """Wait for diagnostics whose message holds the text."""
         for _ in range(40):
