@@ -24,11 +24,12 @@ from tables import print_heading, print_row
 sys.path.append(str(Path(__file__).parents[1] / "scripts" / "support"))
 from sensor_msgs.msg import Image
 
-from local_ros import CAMERA_TOPIC, image_message, running_node
+from local_ros import CAMERA_TOPIC, image_message, node_command, running_node
 
 NANO = f"detector.model={YOLOX_NANO}"
 VGA = "mot15/TUD-Stadtmitte"
 STARTS = 5
+CAMERA_LEAD = 2  # seconds
 
 
 def default_models(out: Path) -> None:
@@ -89,8 +90,11 @@ def start(out: Path) -> None:
         )
 
     def node(settings: list[str]) -> float:
-        with running_node(settings, stderr=subprocess.DEVNULL) as rig:
-            started, camera = time.time(), rig.node.create_publisher(Image, CAMERA_TOPIC, 1)
+        # The camera comes first: processes that start together can miss each other's first call.
+        delayed = ["sh", "-c", f'sleep {CAMERA_LEAD}; exec "$0" "$@"', node_command()[0]]
+        with running_node(settings, program=delayed, stderr=subprocess.DEVNULL) as rig:
+            started = time.time() + CAMERA_LEAD
+            camera = rig.node.create_publisher(Image, CAMERA_TOPIC, 1)
             while not rig.tracks:
                 camera.publish(image_message(image, time.time()))
                 rig.spin_for(1 / 30)
