@@ -55,7 +55,7 @@ def choose_births(
         is_born[first] = False
         taken = is_born.copy()
         taken[matched] = True
-        for row in sorted(set(first.tolist()), key=lambda row: (-scores[row], row)):
+        for row in sorted(np.bincount(first).nonzero()[0], key=lambda row: -scores[row]):
             own = slice(*first.searchsorted([row, row + 1]))
             is_born[row] = taken[row] = not taken[second[own]].any()
     return is_born.nonzero()[0]

@@ -8,7 +8,7 @@ import numpy as np
 from hat_tracker_ros.tracking.boxes import Array, areas, intersections
 
 Rows = Array | slice
-PAIRS_AT_ONCE = 16_000  # below this, trying every pair is quicker than splitting further
+PAIRS_AT_ONCE = 32_000  # below this, trying every pair is quicker than splitting further
 FEWEST_ROWS = 16
 
 

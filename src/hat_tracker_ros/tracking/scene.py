@@ -63,13 +63,13 @@ def _plausible_pairs(
     # Halfway between stopping and going on, so that both are near.
     expected = centres(last + (last - history[:, _VELOCITY_TAP]) * (gap / (2 * span + 0.1)))
     scale, reach = np.sqrt(size[:, :1] * size[:, 1:]), 1.5 + 8 * np.sqrt(gap)
-    found, heights = centres(boxes), boxes[:, 3] - boxes[:, 1]
+    x, y = centres(boxes).T
+    log_heights, last_log_height = np.log(boxes[:, 3] - boxes[:, 1]), np.log(size[:, 1:])
 
     def nearest(rows: Rows, columns: Rows) -> Array:
-        across = found[columns, 0] - expected[rows, :1]
-        down = 1.5 * (found[columns, 1] - expected[rows, 1:])
+        across, down = x[columns] - expected[rows, :1], 1.5 * (y[columns] - expected[rows, 1:])
         distance = np.sqrt(across * across + down * down) / scale[rows]
-        distance += 1.5 * np.abs(np.log(heights[columns] / size[rows, 1:]))
+        distance += 1.5 * np.abs(log_heights[columns] - last_log_height[rows])
         distance[track_groups[rows, None] != groups[columns]] = np.inf
         plausible: Array = distance < reach[rows]
         if distance.shape[1] > CANDIDATES_PER_TRACK:
