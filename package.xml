@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>hat_tracker_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Multi-object tracking from camera images, with TrackSSM motion prediction and history-aware appearance.</description>
   <maintainer email="maintainers@hat-tracker-ros.invalid">hat_tracker_ros maintainers</maintainer>
   <license>Apache-2.0</license>
