@@ -33,9 +33,14 @@ def find_overlaps(boxes: Array) -> Overlaps:
     first, second = find_pairs(overlap, boxes, boxes)
     distinct = first != second
     first, second = first[distinct], second[distinct]
-    shared, area = intersections(boxes.take(first, 0), boxes.take(second, 0)), areas(boxes)
-    own = area[first]
-    return Overlaps(first, second, shared / (own + area[second] - shared), shared / own)
+    area, overlaps = areas(boxes), Overlaps(first, second, *np.empty((2, len(first))))
+    for start in range(0, len(first), PAIRS_AT_ONCE):  # a pile of boxes has millions
+        part = slice(start, start + PAIRS_AT_ONCE)
+        shared = intersections(boxes.take(first[part], 0), boxes.take(second[part], 0))
+        own = area[first[part]]
+        overlaps.iou[part] = shared / (own + area[second[part]] - shared)
+        overlaps.covered[part] = shared / own
+    return overlaps
 
 
 def find_pairs(
