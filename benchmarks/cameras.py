@@ -4,7 +4,6 @@ Usage: python benchmarks/cameras.py
 The cameras send 640 x 360 footage faster than the node can track it, each from its own place in it.
 """
 
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -28,7 +27,7 @@ def run(images: list, rates: list[int], settings: list[str]) -> tuple[float, lis
     """The node's megabytes, and the frames tracked for each camera."""
     names = [f"camera{index}" for index in range(len(rates))]
     settings = [PEOPLE, f"cameras.names=[{', '.join(names)}]", *settings]
-    with running_node(settings, remapped=[], stderr=subprocess.DEVNULL) as rig:
+    with running_node(settings, remapped=[]) as rig:
         heard = [rig.listen(Detection2DArray, f"{name}/tracks") for name in names]
         cameras = [rig.publisher(Image, f"/{name}/image", timeout=900) for name in names]
         due = [(n / rate, index) for index, rate in enumerate(rates) for n in range(SECONDS * rate)]

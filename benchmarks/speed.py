@@ -4,6 +4,7 @@ Usage: python benchmarks/speed.py PEER_PYTHON [default] [nano] [start]
 Every frame is detected.
 """
 
+import itertools
 import subprocess
 import sys
 import tempfile
@@ -28,7 +29,7 @@ from local_ros import CAMERA_TOPIC, image_message, node_command, running_node
 
 NANO = f"detector.model={YOLOX_NANO}"
 VGA = "mot15/TUD-Stadtmitte"
-STARTS = 5
+ROUNDS, STARTS = 3, 5
 CAMERA_LEAD = 2  # seconds
 
 
@@ -55,18 +56,23 @@ def hota(task: Task) -> float:
 
 
 def yolox_nano(out: Path) -> None:
-    print_heading(
-        "YOLOX-nano, ms (99th)", "its network", "the detector", "library", "command", "node"
-    )
+    """In rounds, so that a shared computer's slow spells fall on all columns alike."""
     detector = Detector(DetectorConfig(model=str(YOLOX_NANO)), InferenceConfig())
+    blank = np.zeros((1, 3, 416, 416), np.float32)
+
+    def time_network(_: Task):
+        return timed(detector.engine.run, [blank] * 200)
+
+    def time_detector(task: Task):
+        images = [frame.image for frame in itertools.islice(task.frames(), 200)]
+        return timed(lambda image: detector.detect(image, detector.score_scale.own[1]), images)
+
+    timers = (time_network, time_detector, time_library, time_command, time_node)
+    print_heading("YOLOX-nano, ms (99th)", "network", "detector", "library", "command", "node")
     for name in ("mot17/MOT17-09", "mot17/MOT17-11"):
         task = Task(Sequence.open(DATA / name), Selection(second_half=True), out, (NANO,))
-        images = [frame.image for frame, _ in zip(task.frames(), range(200), strict=False)]
-        blank = np.zeros((1, 3, 416, 416), np.float32)
-        network = timed(detector.engine.run, [blank] * len(images))
-        own = timed(lambda image: detector.detect(image, 0.116), images)
-        del images
-        whole = (timer(task) for timer in (time_library, time_command, time_node))
+        rounds = [[timer(task) for timer in timers] for _ in range(ROUNDS)]
+        network, own, *whole = map(np.concatenate, zip(*rounds, strict=True))
         cells = (f"{milliseconds(taken)}, {taken.mean() / own.mean():.2f}x" for taken in whole)
         print_row(task.sequence.name, milliseconds(network), milliseconds(own), *cells)
 

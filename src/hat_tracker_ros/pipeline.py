@@ -22,6 +22,13 @@ from hat_tracker_ros.vision.embedder import Embedder
 _log = logging.getLogger(__name__)
 
 
+class Detected(NamedTuple):
+    image: Array | None
+    pixels: Tensor  # the image, where the embedder wants it if it is there already
+    detections: Detections
+    seconds: float
+
+
 class Observation(NamedTuple):
     """All that the tracker takes from a frame."""
 
@@ -122,6 +129,10 @@ class Pipeline:
 
         Of the tracker's settings it reads `low_score`, `high_score` and `camera_motion`.
         """
+        return self.describe(self.detect(image, detections))
+
+    def detect(self, image: Array | None, detections: Detections | None = None) -> Detected:
+        """The first step of `observe`. It keeps no state, so another thread may run it ahead."""
         if image is not None:
             _check_image(image)
         started, pixels = time.perf_counter(), image
@@ -134,7 +145,12 @@ class Pipeline:
             if self._embedder and self._embedder.engine.device == self._detector.engine.device:
                 pixels = uploaded
         check_detection_count(len(detections))
-        detected = time.perf_counter()
+        return Detected(image, pixels, detections, time.perf_counter() - started)
+
+    def describe(self, detected: Detected) -> Observation:
+        """The rest of `observe`: embeddings and the camera's motion."""
+        image, pixels, detections, detecting = detected
+        started = time.perf_counter()
         if self._embedder and image is not None:
             detections = self._with_embeddings(self._embedder, pixels, detections)
         embedded = time.perf_counter()
@@ -144,8 +160,8 @@ class Pipeline:
         else:
             motion = self._camera.estimate(image, detections.boxes[self._is_strong(detections)])
         self.stage_seconds = {
-            "detector": detected - started,
-            "embedder": embedded - detected,
+            "detector": detecting,
+            "embedder": embedded - started,
             "camera_motion": time.perf_counter() - embedded,
         }
         return Observation(detections, motion)

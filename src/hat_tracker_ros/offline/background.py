@@ -1,4 +1,4 @@
-"""Reading and writing on other threads, so that they overlap the models' work."""
+"""Steps on threads of their own, so that reading, detecting, tracking and writing overlap."""
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import TypeVar
 
 Item = TypeVar("Item")
-WAITING = 4  # items that may wait, which bounds the memory
+WAITING = 3  # items that may wait, which bounds the memory
 
 
 def read_ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
@@ -22,9 +22,7 @@ def read_ahead(items: Iterator[Item]) -> Generator[Item, None, None]:
             for future in coming:
                 future.cancel()
             if isinstance(items, Generator):
-                thread.submit(
-                    items.close
-                )  # sqlite3 lets only the thread that opened a file close it
+                thread.submit(items.close)  # only the thread that opened sqlite3 may close it
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from hat_tracker_ros.offline.frames import Frame, Locate, Remarks, Selection, So
 from hat_tracker_ros.offline.outputs import BAG_SUFFIXES, place_for_partial
 from hat_tracker_ros.offline.saved import Saved, saving
 from hat_tracker_ros.offline.writers import open_writer
-from hat_tracker_ros.pipeline import Observation, Pipeline
+from hat_tracker_ros.pipeline import Detected, Observation, Pipeline
 
 
 @dataclass(frozen=True)
@@ -108,11 +108,16 @@ class Run:
             frames = (replace(frame, detections=seen.detections) for frame, (_, seen) in pairs)
         with ExitStack() as stack:
             save = stack.enter_context(saving(cache.path, source)) if cache else None
-            for frame in stack.enter_context(closing(read_ahead(frames))):
-                observation = self._adjusted_to(frame).observe(frame.image, frame.detections)
+            for frame, detected in stack.enter_context(closing(read_ahead(self._detected(frames)))):
+                observation = self._adjusted_to(frame).describe(detected)
                 if save:
                     save(frame, observation)
                 yield frame, observation
+
+    def _detected(self, frames: Iterator[Frame]) -> Iterator[tuple[Frame, Detected]]:
+        with closing(read_ahead(frames)) as decoded:
+            for frame in decoded:
+                yield frame, self._pipeline.detect(frame.image, frame.detections)
 
     def _replayed(self, saved: Saved) -> Iterator[tuple[Frame, Observation]]:
         plan = self._plan
