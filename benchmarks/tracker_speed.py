@@ -21,6 +21,7 @@ EMBEDDING_WIDTH = 416  # the default embedder's
 CROWD_FRAMES = 150
 COPIES, COPIES_IN_A_ROW = 12, 4
 LABEL_SCORE = 0.9
+ROUNDS = 3
 
 
 def crowd(count: int | None = None) -> dict:
@@ -69,9 +70,13 @@ def summary(ms: np.ndarray) -> str:
     return f"{ms.mean():.2f} ({np.percentile(ms, 99):.2f})"
 
 
-def compare(name: str, jobs: list[dict], peer: str, script="peer_trackers.py", make=ours) -> None:
-    mine = milliseconds([run_job(make, job) for job in jobs])
-    theirs = milliseconds(run_theirs(script, peer, jobs))
+def compare(name, jobs, peer, script="peer_trackers.py", make=ours, rounds=ROUNDS) -> None:
+    """In turns, so that a shared computer's slow spells fall on both alike."""
+    mine, theirs = [], []
+    for _ in range(rounds):
+        mine += [run_job(make, job) for job in jobs]
+        theirs += run_theirs(script, peer, jobs)
+    mine, theirs = milliseconds(mine), milliseconds(theirs)
     boxes = np.mean([len(frame[2]) for job in jobs for frame in job["frames"]])
     faster = f"{theirs.mean() / mine.mean():.2f}x"
     print_row(name, f"{boxes:.0f}", summary(mine), peer, summary(theirs), faster)
@@ -91,7 +96,7 @@ def main() -> None:
 
     print_heading("data", *heading)
     for count in CROWDS:
-        compare("crowd", [crowd(count)], "roboflow ByteTrack")
+        compare("crowd", [crowd(count)], "roboflow ByteTrack", rounds=1)
 
     print_heading("people, with embeddings", "ours, ms (99th)")
     for count in CROWDS_WITH_LOOKS:
