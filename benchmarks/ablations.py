@@ -10,7 +10,7 @@ from pathlib import Path
 import torch
 from torch.nn import functional
 
-from common import DATA, boxes_only_splits, print_heading, print_row, score
+from common import DATA, boxes_only_splits, score
 from hat_tracker_ros.config_file import load_config
 from hat_tracker_ros.pipeline import Pipeline
 from hat_tracker_ros.training.footage import load_footage
@@ -18,6 +18,7 @@ from hat_tracker_ros.training.geometry import to_offsets, typical_step
 from hat_tracker_ros.training.loop import train
 from hat_tracker_ros.training.model import TrackerNetwork
 from hat_tracker_ros.training.trackssm import Prediction, TrackSSM, TrackSSMSize
+from tables import print_heading, print_row
 
 ROUNDS = 6
 FOLDER = Path(__file__).parents[1] / "build" / "ablations"

@@ -5,11 +5,12 @@ Usage: python benchmarks/accuracy.py [KEY=VALUE]...
 
 import sys
 
-from common import DATA, PEOPLE, YOLOX_NANO, five_videos, print_heading, print_row, score
+from common import DATA, PEOPLE, YOLOX_NANO, five_videos, score
 from hat_tracker_ros.config_file import load_config
+from hat_tracker_ros.offline.frames import Selection
 from hat_tracker_ros.offline.motchallenge import find_sequences
-from hat_tracker_ros.offline.sources import Selection
 from hat_tracker_ros.pipeline import Pipeline
+from tables import print_heading, print_row
 
 
 def report(name, sequences, selection=None, settings=()) -> None:

@@ -7,11 +7,11 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from common import print_heading, print_row
 from hat_tracker_ros.config_file import load_config
 from hat_tracker_ros.offline.evaluation import COMBINED
 from peer_appearance import PEERS
 from recorded import EMBEDDERS, STRIDES, jobs, run_peer_on, score_ours, scores
+from tables import print_heading, print_row
 
 LOOKS = [(embedder, grey) for embedder in EMBEDDERS for grey in (False, True)]
 KINDS = {"no appearance": {"appearance_weight": 0}, "raw cosine": {"hat_alpha": 0}, "HAT": {}}

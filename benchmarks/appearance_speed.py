@@ -10,10 +10,12 @@ import numpy as np
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from threadpoolctl import threadpool_limits
 
-from common import five_videos, print_heading, print_row
-from hat_tracker_ros.offline.sources import Selection, open_sequence
+from common import five_videos
+from hat_tracker_ros.offline.frames import Selection
+from hat_tracker_ros.offline.sources import open_sequence
 from hat_tracker_ros.tracking import HistoryAwareTransform
 from hat_tracker_ros.vision.camera_motion import CameraMotion
+from tables import print_heading, print_row
 
 SAMPLES = 60
 

@@ -10,12 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from common import DATA, PEOPLE, YOLOX_NANO, machine, print_heading, print_row
+from common import DATA, PEOPLE, YOLOX_NANO, machine
 from hat_tracker_ros.config_file import load_config
 from hat_tracker_ros.offline.bags.conversion import write_recording
 from hat_tracker_ros.offline.frames import Frame, Selection
 from hat_tracker_ros.offline.run import Plan, Run
 from hat_tracker_ros.offline.sources import open_source
+from tables import print_heading, print_row
 
 SETTINGS = [f"detector.model={YOLOX_NANO}", PEOPLE]
 VIDEOS = {"640 x 480": DATA / "mot15/TUD-Stadtmitte", "1920 x 1080": DATA / "mot17/MOT17-09"}

@@ -9,15 +9,16 @@ from pathlib import Path
 
 import numpy as np
 
-from common import DATA, boxes_only_splits, print_heading, print_row, rows_of, score
+from common import DATA, boxes_only_splits, rows_of, score
 from hat_tracker_ros.config_file import load_config
 from hat_tracker_ros.offline.evaluation import COMBINED, evaluate
+from hat_tracker_ros.offline.frames import Selection
 from hat_tracker_ros.offline.motchallenge import Rows, find_sequences, read_rows
-from hat_tracker_ros.offline.sources import Selection
 from hat_tracker_ros.pipeline import Pipeline
 from hat_tracker_ros.tracking import TrackerConfig
 from peer_trackers import PEERS, run_job
 from runs import boxes_job, ours, run_theirs
+from tables import print_heading, print_row
 
 BYTESSM = Path(__file__).parents[1] / "config" / "bytessm.yaml"
 

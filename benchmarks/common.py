@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from hat_tracker_ros.offline.evaluation import COMBINED, evaluate
+from hat_tracker_ros.offline.frames import Selection
 from hat_tracker_ros.offline.motchallenge import (
     Rows,
     Sequence,
@@ -17,9 +18,8 @@ from hat_tracker_ros.offline.motchallenge import (
     format_rows,
     read_rows,
 )
-from hat_tracker_ros.offline.sources import Selection, open_sequence
+from hat_tracker_ros.offline.sources import open_sequence
 from hat_tracker_ros.pipeline import Pipeline
-from tables import print_heading, print_row  # noqa: F401
 
 SHARED = Path(os.environ.get("HAT_TRACKER_DATA", Path(__file__).parents[2] / "shared"))
 DATA = SHARED / "data"

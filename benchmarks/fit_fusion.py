@@ -11,10 +11,10 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
-from common import print_heading, print_row
 from hat_tracker_ros.tracking.fusion import Fusion
 from recorded import FOLDER, STRIDES, jobs, run_ours, score_ours, scores
 from returns import outcomes, trials, with_few
+from tables import print_heading, print_row
 
 CANDIDATES, BEST = 80, 8
 RANGES = {

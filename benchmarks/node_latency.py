@@ -14,9 +14,10 @@ from pathlib import Path
 
 import numpy as np
 
-from common import DATA, PEOPLE, YOLOX_NANO, machine, print_heading, print_row
+from common import DATA, PEOPLE, YOLOX_NANO, machine
 from hat_tracker_ros.messages.stamps import stamp_seconds
 from hat_tracker_ros.offline.video import Video
+from tables import print_heading, print_row
 
 sys.path.append(str(Path(__file__).parents[1] / "scripts" / "support"))
 import rclpy

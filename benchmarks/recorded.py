@@ -12,7 +12,8 @@ import cv2
 from common import OSNET, five_videos, rows_of
 from hat_tracker_ros.config import EmbedderConfig, InferenceConfig
 from hat_tracker_ros.offline.evaluation import evaluate
-from hat_tracker_ros.offline.sources import Selection, open_sequence
+from hat_tracker_ros.offline.frames import Selection
+from hat_tracker_ros.offline.sources import open_sequence
 from hat_tracker_ros.tracking import TrackerConfig
 from hat_tracker_ros.vision.camera_motion import CameraMotion
 from hat_tracker_ros.vision.embedder import Embedder

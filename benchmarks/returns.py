@@ -8,9 +8,10 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from common import print_heading, print_row, rows_of
+from common import rows_of
 from hat_tracker_ros.training.footage import NOBODY, identities
 from recorded import blacked_out, jobs, labels, run_ours, run_peer_on
+from tables import print_heading, print_row
 
 BEFORE, AFTER = 8.0, 2.0  # seconds that are tracked around each gap
 GAPS = (2, 5, 10)

@@ -12,8 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from common import run_peer
+from hat_tracker_ros.offline.frames import Selection
 from hat_tracker_ros.offline.motchallenge import Sequence
-from hat_tracker_ros.offline.sources import Selection, open_sequence
+from hat_tracker_ros.offline.sources import open_sequence
 from hat_tracker_ros.tracking import Detections, Tracker, TrackerConfig
 
 

@@ -12,8 +12,9 @@ from sklearn.linear_model import LogisticRegression
 from common import DATA, PEOPLE
 from hat_tracker_ros.config_file import load_config
 from hat_tracker_ros.offline.evaluation import without_distractors
+from hat_tracker_ros.offline.frames import Selection
 from hat_tracker_ros.offline.motchallenge import Rows, Sequence
-from hat_tracker_ros.offline.sources import Selection, open_sequence
+from hat_tracker_ros.offline.sources import open_sequence
 from hat_tracker_ros.tracking.assignment import assign
 from hat_tracker_ros.tracking.boxes import iou
 from hat_tracker_ros.vision.detector import Detector

@@ -16,8 +16,9 @@ from tqdm import trange
 
 from common import DATA, YOLOX_NANO
 from hat_tracker_ros.node.health import OUTCOMES
+from hat_tracker_ros.offline.frames import Selection
 from hat_tracker_ros.offline.motchallenge import Sequence
-from hat_tracker_ros.offline.sources import Selection, open_sequence
+from hat_tracker_ros.offline.sources import open_sequence
 
 sys.path.append(str(Path(__file__).parents[1] / "scripts" / "support"))
 from rclpy.qos import ReliabilityPolicy

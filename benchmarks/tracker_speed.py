@@ -8,12 +8,13 @@ import sys
 import numpy as np
 
 import recorded
-from common import DATA, boxes_only_splits, five_videos, machine, print_heading, print_row
+from common import DATA, boxes_only_splits, five_videos, machine
 from hat_tracker_ros.offline.motchallenge import find_sequences
 from hat_tracker_ros.tracking import TrackerConfig
 from hat_tracker_ros.vision.camera_motion import CameraMotion
 from peer_trackers import run_job
 from runs import boxes_job, ours, run_theirs
+from tables import print_heading, print_row
 
 CROWDS = (1, 20, 200, 1000, 2000)
 CROWDS_WITH_LOOKS = (1, 20, 200)
