@@ -23,11 +23,6 @@ class DataType(enum.Enum):
     INT64 = onnx.TensorProto.INT64
 
 
-class TensorIOMode(enum.Enum):
-    INPUT = 1
-    OUTPUT = 2
-
-
 class NetworkDefinitionCreationFlag(enum.IntEnum):
     STRONGLY_TYPED = 5  # in neither release, so that a literal cannot pass
 
@@ -151,16 +146,6 @@ class ICudaEngine:
         self._types = {v.name: v.type.tensor_type.elem_type for v in (*graph.input, *graph.output)}
         self._outputs = [value.name for value in graph.output]
         self._is_half = any(w.data_type == onnx.TensorProto.FLOAT16 for w in graph.initializer)
-
-    @property
-    def num_io_tensors(self):
-        return len(self._types)
-
-    def get_tensor_name(self, index):
-        return list(self._types)[index]
-
-    def get_tensor_mode(self, name):
-        return TensorIOMode.OUTPUT if name in self._outputs else TensorIOMode.INPUT
 
     def get_tensor_dtype(self, name):
         return DataType(self._types[name])

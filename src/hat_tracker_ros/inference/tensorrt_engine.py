@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import onnx
 import tensorrt as trt
 import torch
 from torch import Tensor
@@ -23,14 +24,15 @@ class TensorRtEngine:
         self.description, self.device = f"tensorrt {precision}", backends.GPU
         self._stream = torch.cuda.Stream()  # type: ignore[no-untyped-call]
         self._runtime = trt.Runtime(LOGGER)  # must outlive the engine
-        self._engine = engine = load_or_build(self._runtime, source, precision, shapes, cache)
-        self._context = engine.create_execution_context()
+        self._engine = load_or_build(self._runtime, source, precision, shapes, cache)
+        self._context = self._engine.create_execution_context()
         if self._context is None:
             raise InputError("TensorRT cannot start the engine: the GPU may be out of memory")
-        names = [engine.get_tensor_name(index) for index in range(engine.num_io_tensors)]
-        is_input = [engine.get_tensor_mode(name) == trt.TensorIOMode.INPUT for name in names]
-        self._inputs = [name for name, given in zip(names, is_input, strict=True) if given]
-        self._outputs = [name for name in names if name not in self._inputs]
+        # In the file's order, which the layouts rely on and TensorRT does not promise to keep.
+        graph = onnx.load(source, "protobuf", load_external_data=False).graph
+        weights = {tensor.name for tensor in graph.initializer}
+        self._inputs = [value.name for value in graph.input if value.name not in weights]
+        self._outputs = [value.name for value in graph.output]
         self._shapes: list[Shape] = []
         self._buffers: dict[str, Tensor] = {}
 
