@@ -4,6 +4,7 @@ Shared by the demo, the tests and the benchmarks.
 """
 
 import array
+import itertools
 import os
 import secrets
 import shutil
@@ -38,6 +39,8 @@ CAMERA_TOPIC = "/camera/image_raw"
 DETECTIONS_TOPIC = "/detector/detections"
 DEPTH_TOPIC, INFO_TOPIC = "/camera/depth", "/camera/camera_info"
 TOPICS = {"image": CAMERA_TOPIC, "detections": DETECTIONS_TOPIC, "depth": DEPTH_TOPIC}
+# In turn, so that two nodes that one process runs at once never share a domain.
+_DOMAINS = itertools.cycle(secrets.SystemRandom().sample(range(1, 101), 100))
 
 
 def confine_to_loopback() -> None:
@@ -50,7 +53,7 @@ def confine_to_loopback() -> None:
         FASTRTPS_DEFAULT_PROFILES_FILE=profile,
         FASTDDS_DEFAULT_PROFILES_FILE=profile,
         ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
-        ROS_DOMAIN_ID=str(1 + secrets.randbelow(100)),
+        ROS_DOMAIN_ID=str(next(_DOMAINS)),
     )
     if os.environ.get("ROS_DISTRO") == "humble":
         os.environ["ROS_LOCALHOST_ONLY"] = "1"

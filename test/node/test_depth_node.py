@@ -188,10 +188,15 @@ def test_a_target_frame_with_compressed_depth(root, monkeypatch):
 def test_without_tf2_a_target_frame_is_reported_and_positions_are_the_cameras():
     with running_node(["depth.target_frame=odom"], ["detections", "depth"]) as rig:
         rig.boxes = rig.listen(Detection3DArray, "tracks_3d")
-        rig.markers = rig.listen(MarkerArray, "markers")
         publish_info_once(rig)
         rig.camera = rig.publisher(Detection2DArray, DETECTIONS_TOPIC)
         rig.depth = rig.publisher(Image, DEPTH_TOPIC)
-        boxes, _ = play(rig, 1, Figure(0, 4))
-        assert boxes.header.frame_id == "camera" and ids(boxes) == {"1"}
+        person = Figure(0, 4)
+        for stamp in 1 + np.arange(60) / 10:  # camera_info and the listener may be matched late
+            rig.depth.publish(depth_message(render([person])[::2, ::2].copy(), stamp))
+            rig.ask(detected(stamp, person))
+            rig.spin_for(0.2)
+            if rig.boxes:
+                break
+        assert rig.boxes[0].header.frame_id == "camera" and ids(rig.boxes[0]) == {"1"}
         rig.says("depth.target_frame needs tf2_ros")
