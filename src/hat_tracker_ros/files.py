@@ -1,5 +1,6 @@
 """Reading text, and writing files that appear whole or not at all."""
 
+import hashlib
 import os
 import tempfile
 from collections.abc import Iterator
@@ -16,6 +17,11 @@ def read_text(path: Path) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise InputError(f"cannot read {path}: it is not UTF-8 text") from error
+
+
+def short_key(*values: object) -> str:
+    """For the name of a cached file that was made from these values."""
+    return hashlib.sha256(repr(values).encode()).hexdigest()[:16]
 
 
 def plain_name(path: Path) -> str:

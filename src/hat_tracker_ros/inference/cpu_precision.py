@@ -3,7 +3,6 @@
 That is found once for each file, since the reference would double the time of every start.
 """
 
-import hashlib
 import json
 import logging
 from collections.abc import Callable
@@ -14,7 +13,7 @@ import numpy as np
 
 from hat_tracker_ros.config import InferenceConfig
 from hat_tracker_ros.errors import InputError
-from hat_tracker_ros.files import atomic_path, read_text
+from hat_tracker_ros.files import atomic_path, read_text, short_key
 from hat_tracker_ros.inference import backends
 from hat_tracker_ros.inference.engine import Engine, HostEngine, SelfCheck, Tensor
 from hat_tracker_ros.inference.openvino_engine import OpenVinoEngine, has_bf16
@@ -43,7 +42,6 @@ class CpuPrecision:
             engine = self._open(source, chosen)
             self._is_settled, self.faults = True, faults
             return engine
-        self._is_settled = not self._reduced
         return self._open(source, "f32")
 
     def settle(
@@ -91,8 +89,7 @@ class CpuPrecision:
     def _verdict_path(self, source: Path) -> Path:
         status = source.stat()
         file = (source.resolve(), status.st_size, int(status.st_mtime))
-        key = repr((file, self._reduced, backends.version("openvino"), CHECK_VERSION))
-        name = hashlib.sha256(key.encode()).hexdigest()[:16]
+        name = short_key(file, self._reduced, backends.version("openvino"), CHECK_VERSION)
         return cache_folder(self._config) / "precisions" / f"{name}.json"
 
 

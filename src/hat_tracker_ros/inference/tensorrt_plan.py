@@ -9,7 +9,7 @@ import onnx
 import tensorrt as trt
 
 from hat_tracker_ros.errors import InputError
-from hat_tracker_ros.files import atomic_path
+from hat_tracker_ros.files import atomic_path, short_key
 from hat_tracker_ros.inference import backends
 from hat_tracker_ros.inference.engine import FREE, Shape, ShapeRange
 from hat_tracker_ros.inference.half_precision import to_half_precision
@@ -63,7 +63,7 @@ def load_or_build(
         PLAN_VERSION,
     )
     key = repr(made_from).encode()
-    cached = folder / f"{source.stem}-{precision}-{hashlib.sha256(key).hexdigest()[:16]}.plan"
+    cached = folder / f"{source.stem}-{precision}-{short_key(*made_from)}.plan"
     if cached.is_file():
         stored = cached.read_bytes()
         plan = stored[_CHECKSUM_BYTES:]

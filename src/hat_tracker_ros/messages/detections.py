@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from hat_tracker_ros.config import DetectorConfig
 from hat_tracker_ros.errors import FrameError
 from hat_tracker_ros.limits import MOST_CLASSES, check_detection_count
 from hat_tracker_ros.tracking import Detections
 from hat_tracker_ros.tracking.boxes import from_centres
+from hat_tracker_ros.tracking.score_scale import ScoreRange, ScoreScale
 from hat_tracker_ros.vision.class_names import CONFUSABLE, is_wanted
 
 
@@ -17,6 +19,14 @@ class DetectionReader:
         # Grows as names turn up. The tracker must know the confusable ones from the start.
         self.class_names = [name for group in CONFUSABLE for name in group]
         self._class_ids = {name: index for index, name in enumerate(self.class_names)}
+        self._scores = ScoreRange()
+
+    def read_with_scale(
+        self, message: Any, config: DetectorConfig
+    ) -> tuple[Detections, ScoreScale]:
+        """The wanted classes' boxes, and the scale of this detector's scores so far."""
+        found = self.read(message, config.classes)
+        return found, self._scores.scale(found.scores, config.top_score)
 
     def read(self, message: Any, wanted: Sequence[str]) -> Detections:
         """Take each detection's best hypothesis, if its class is wanted."""

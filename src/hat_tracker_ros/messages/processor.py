@@ -11,7 +11,6 @@ from hat_tracker_ros.messages.images import image_to_bgr
 from hat_tracker_ros.pipeline import Pipeline
 from hat_tracker_ros.tracking import Tracks
 from hat_tracker_ros.tracking.boxes import Array
-from hat_tracker_ros.tracking.score_scale import ScoreRange
 
 
 class Result(NamedTuple):
@@ -28,7 +27,7 @@ class Processor:
     ) -> None:
         self.config = config
         self.takes_images = images
-        self._reader, self._scores = DetectionReader(), ScoreRange()
+        self._reader = DetectionReader()
         self.pipeline = Pipeline(
             config,
             detect=not detections,
@@ -40,7 +39,7 @@ class Processor:
     def for_another_camera(self) -> "Processor":
         """One with its own tracks, on the same models. The two must take turns."""
         other = copy.copy(self)
-        other._reader, other._scores = DetectionReader(), ScoreRange()
+        other._reader = DetectionReader()
         other.pipeline = self.pipeline.for_another_camera(other._reader.class_names)
         return other
 
@@ -48,8 +47,7 @@ class Processor:
         started, config = time.perf_counter(), self.config
         found = scale = None
         if detections is not None:
-            found = self._reader.read(detections, config.detector.classes)
-            scale = self._scores.scale(found.scores, config.detector.top_score)
+            found, scale = self._reader.read_with_scale(detections, config.detector)
         bgr = None if image is None else image_to_bgr(image)
         self.pipeline.adjust(config, scale)
         decoding = time.perf_counter() - started

@@ -1,6 +1,5 @@
 """Which saved observations a run may use: those of the same input, models, settings and code."""
 
-import hashlib
 import os
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import numpy as np
 import PIL
 
 from hat_tracker_ros.config import Config
+from hat_tracker_ros.files import short_key
 from hat_tracker_ros.offline.frames import Selection, Source
 from hat_tracker_ros.offline.saved import Saved
 from hat_tracker_ros.pipeline import Pipeline
@@ -24,7 +24,7 @@ class Cache:
         self, folder: Path, source: Source, selection: Selection, config: Config, pipeline: Pipeline
     ) -> None:
         models, tracker = pipeline.model_identities(), config.tracker
-        detections = _key(
+        detections = short_key(
             _code(),
             [_file_state(path) for path in source.inputs if path.is_file()],
             selection,
@@ -33,7 +33,7 @@ class Cache:
             config.inference.precision,
             tracker.low_score,
         )
-        rest = _key(
+        rest = short_key(
             models.get("embedder"), config.embedder, tracker.high_score, tracker.camera_motion
         )
         self._similar = f"*-{detections}-*{_SUFFIX}"
@@ -46,10 +46,6 @@ class Cache:
         """Observations with the right detections, but other embeddings or camera motion."""
         paths = (path for path in self.path.parent.glob(self._similar) if path != self.path)
         return next(filter(None, map(Saved.open, paths)), None)
-
-
-def _key(*values: object) -> str:
-    return hashlib.sha256(repr(values).encode()).hexdigest()[:16]
 
 
 def _file_state(path: Path) -> tuple[object, ...]:

@@ -19,7 +19,6 @@ from hat_tracker_ros.offline.bags.definitions import nanoseconds
 from hat_tracker_ros.offline.bags.reader import Bag
 from hat_tracker_ros.offline.frames import Frame, Origin, Remarks, Selection, Source
 from hat_tracker_ros.offline.recordings import recording_name
-from hat_tracker_ros.tracking.score_scale import ScoreRange
 
 _NOMINAL_FRAME_RATE = 30.0
 _FATES = {"late": "out of order and skipped"}
@@ -60,7 +59,7 @@ class _Reading:
     def __init__(self, bag: Bag, selection: Selection, config: Config) -> None:
         self._bag, self._selection, self._config = bag, selection, config
         self.remarks, self.detections = Remarks(), DetectionReader()
-        self._timeline, self._scores = Timeline(), ScoreRange()
+        self._timeline = Timeline()
         self.images = topics.image_topic(bag, selection.image_topic) if selection.images else None
         if self.images and not selection.detections:
             self.leading = self.images
@@ -109,8 +108,7 @@ class _Reading:
         time = self._advance(number, stamp_seconds(header), recorded * 1e-9)
         found = scale = None
         if detections is not None:
-            found = self.detections.read(detections, self._config.detector.classes)
-            scale = self._scores.scale(found.scores, self._config.detector.top_score)
+            found, scale = self.detections.read_with_scale(detections, self._config.detector)
         if self.images and image is None:
             problem = f"no image on {self.images.name} has its stamp"
             self.remarks.add("tracked without appearance", f"frame {number}: {problem}")
