@@ -69,10 +69,6 @@ class Pipeline:
             _log.info("%s: %s on %s; %s", role, name, engine, reason)
         self.start_over()
 
-    @property
-    def score_scale(self) -> ScoreScale:
-        return self._scale
-
     def model_identities(self) -> dict[str, str]:
         """For each model, a text that changes whenever its outputs may."""
         return {

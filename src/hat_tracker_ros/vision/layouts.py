@@ -7,7 +7,7 @@ import numpy as np
 
 from hat_tracker_ros.inference.engine import ShapeRange, Tensor
 from hat_tracker_ros.tracking import Detections, ScoreScale
-from hat_tracker_ros.tracking.boxes import Array, from_centres
+from hat_tracker_ros.tracking.boxes import Array, from_centres, sizes
 from hat_tracker_ros.vision.devices import Device
 from hat_tracker_ros.vision.preprocess import BYTES_BGR, IMAGENET, UNIT_RGB, Colours, Preprocessor
 
@@ -208,10 +208,10 @@ def _scaled(found: Detections, factors: Array) -> Detections:
 
 
 def _suppressed(found: Detections, most_overlap: float, by_class: bool = True) -> Detections:
-    corners, sizes = found.boxes[:, :2], found.boxes[:, 2:] - found.boxes[:, :2]
+    corners = found.boxes[:, :2]
     if by_class:
         # Shifting each class to a place of its own gives per-class suppression in one call.
         corners = corners + found.class_ids[:, None] * 2 * np.abs(found.boxes).max(initial=0)
-    rectangles, scores = np.hstack([corners, sizes]).tolist(), found.scores.tolist()
+    rectangles, scores = np.hstack([corners, sizes(found.boxes)]).tolist(), found.scores.tolist()
     kept = cv2.dnn.NMSBoxes(rectangles, scores, 0, most_overlap, top_k=_MOST_CANDIDATES)
     return found[np.array(kept, int).ravel()]
