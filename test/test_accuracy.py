@@ -1,54 +1,61 @@
-"""Fails when tracking quality falls below a committed figure."""
+"""Fails when tracking quality falls below the figures in docs/benchmarks.md."""
 
 import json
 
 import pytest
 
 from hat_tracker_ros.cli.main import main
-from hat_tracker_ros.offline.evaluation import evaluate
-from hat_tracker_ros.offline.motchallenge import Sequence, read_rows
+
+pytestmark = pytest.mark.slow
+# Engines and CPUs differ in their rounding, which moves whatever reads pixels.
+SLACK_FROM_PIXELS, SLACK_FROM_BOXES = 1.5, 0.5
 
 
-@pytest.mark.parametrize(
-    ("name", "detector", "least"),
-    [("TUD-Stadtmitte", None, 52), ("PETS09-S2L1", "yolox", 42)],
-)
-def test_hota_from_pixels(name, detector, least, shared, tmp_path, request):
-    sequence, out = Sequence.open(shared / "data" / "mot15" / name), tmp_path / "r.txt"
-    options = ["--set", "detector.classes=[person]"]
-    if detector:
-        options += ["--set", f"detector.model={request.getfixturevalue(detector)}"]
-    assert main(["track", str(sequence.folder), "--out", str(out), *options]) == 0
-    run = (read_rows(out), sequence.labels(), range(1, sequence.length + 1))
-    assert evaluate({name: run})[name]["HOTA"] >= least
-
-
-@pytest.mark.parametrize(
-    ("name", "choice", "settings", "least"),
-    [
-        ("dancetrack-val/dancetrack0005", ["--stride=4"], [], 87),
-        ("dancetrack-val/dancetrack0018", [], [], 86),
-        ("mot17/MOT17-10", ["--second-half"], [], 58.3),
-        ("mot17/MOT17-13", ["--second-half", "--stride=6"], [], 64.5),
-        ("mot17/MOT17-10", ["--second-half"], ["--set=tracker.weights=synthetic"], 57.5),
-        ("mot17/MOT17-10", ["--second-half"], ["--config={root}/config/bytessm.yaml"], 54),
-    ],
-)
-def test_hota_from_boxes(name, choice, settings, least, shared, root, tmp_path, capsys):
-    sequence, out = str(shared / "data" / name), str(tmp_path / "r.txt")
-    settings = [setting.format(root=root) for setting in settings]
-    main(["track", sequence, "--detections", "--no-images", "--out", out, *choice, *settings])
-    capsys.readouterr()
-    main(["eval", out, sequence, "--json", *choice])
-    assert json.loads(capsys.readouterr().out)["COMBINED"]["HOTA"] >= least
-
-
-def test_appearance_pays_on_real_footage(shared, tmp_path, capsys):
-    def hota(*options):
-        main(["track", sequence, "--detections", "--stride=3", "--out", out, *options])
+@pytest.fixture
+def hota(tmp_path, capsys):
+    def hota(sequences, *options, choice=()):
+        data, out = tmp_path / "data", str(tmp_path / "results")
+        data.mkdir()
+        for sequence in sequences:
+            (data / sequence.name).symlink_to(sequence)
+        assert main(["track", str(data), "--out", out, *options, *choice]) == 0
         capsys.readouterr()
-        main(["eval", out, sequence, "--json", "--stride=3"])
+        assert main(["eval", out, str(data), "--json", *choice]) == 0
         return json.loads(capsys.readouterr().out)["COMBINED"]["HOTA"]
 
-    sequence, out = str(shared / "data/mot15/TUD-Stadtmitte"), str(tmp_path / "r.txt")
-    assert hota() >= max(54, hota("--no-images") + 3)
+    return hota
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "choice", "published"),
+    [
+        ("TUD-Stadtmitte", [], [], 65.0),
+        ("PETS09-S2L1", ["--set=detector.model={yolox}"], [], 51.4),
+        ("TUD-Stadtmitte", ["--detections"], ["--stride=3"], 56.9),  # 48.5 without appearance
+    ],
+)
+def test_hota_from_pixels(name, options, choice, published, hota, shared, yolox):
+    options = ["--set=detector.classes=[person]", *(one.format(yolox=yolox) for one in options)]
+    found = hota([shared / "data/mot15" / name], *options, choice=choice)
+    assert found >= published - SLACK_FROM_PIXELS
+
+
+@pytest.mark.parametrize(
+    ("name", "stride", "options", "published"),
+    [
+        ("dancetrack-val", 1, [], 72.6),
+        ("dancetrack-val", 4, [], 72.8),
+        ("mot17", 1, [], 69.5),
+        ("mot17", 6, [], 69.6),
+        ("mot17", 6, ["--set=tracker.weights=synthetic"], 67.6),
+        ("mot17", 6, ["--config={root}/config/bytessm.yaml"], 64.6),
+    ],
+)
+def test_hota_from_boxes(name, stride, options, published, hota, shared, root):
+    sequences, choice = sorted((shared / "data" / name).glob("*/")), [f"--stride={stride}"]
+    if name == "mot17":
+        choice.append("--second-half")
+    else:
+        sequences = sequences[1::2]
+    options = ["--detections", "--no-images", *(one.format(root=root) for one in options)]
+    assert hota(sequences, *options, choice=choice) >= published - SLACK_FROM_BOXES

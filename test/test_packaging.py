@@ -10,6 +10,7 @@ import pytest
 from hat_tracker_ros.offline.motchallenge import read_rows
 
 ROS_VARIABLES = ("PYTHONPATH", "LD_LIBRARY_PATH", "AMENT_PREFIX_PATH", "VIRTUAL_ENV")
+pytestmark = pytest.mark.slow
 
 
 def run(*command, cwd, check=True, **variables):

@@ -140,16 +140,26 @@ class Rig:
             if subscription.callback.__self__ is heard:
                 self.node.destroy_subscription(subscription)
 
-    def says(self, text: str, camera: int = 0) -> tuple[bytes, str, dict[str, str]]:
-        """Wait for diagnostics whose message holds the text."""
+    def says(
+        self, text: str, camera: int = 0, feed: Callable[[], object] = lambda: None
+    ) -> tuple[bytes, str, dict[str, str]]:
+        """Wait for diagnostics whose message holds the text.
+
+        Most states pass once the input stops. `feed` sends that input again, which holds them.
+        """
         for _ in range(40):
+            feed()
             if text in (status := self.status(camera))[1]:
                 return status
         raise TimeoutError(f"the node says {status[1]!r}, not {text!r}")
 
+    def values(self, camera: int = 0) -> dict[str, str]:
+        """The values of diagnostics that were made after this call."""
+        self.status(camera)  # this one may have been on its way already
+        return self.status(camera)[2]
+
     def frame_counts(self) -> dict[str, int]:
-        self.status()  # this one may have been on its way already
-        values = self.status()[2]
+        values = self.values()
         return {key[7:]: int(values[key]) for key in values if key.startswith("frames_")}
 
     def status(self, camera: int = 0) -> tuple[bytes, str, dict[str, str]]:

@@ -14,6 +14,7 @@ from hat_tracker_ros.offline.video import Video
 
 COMMAND = [sys.executable, "-m", "hat_tracker_ros.cli", "track"]
 BOXES_ONLY = ["--detections", "--no-images"]
+pytestmark = pytest.mark.slow
 
 
 def track(*arguments, cwd=None):

@@ -15,6 +15,7 @@ from hat_tracker_ros.vision.detector import Detector
 from hat_tracker_ros.vision.embedder import Embedder
 
 without_gpu = pytest.mark.skipif(backends.has_nvidia_driver(), reason="needs there to be no GPU")
+pytestmark = pytest.mark.slow
 
 
 @without_gpu

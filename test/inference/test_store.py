@@ -10,6 +10,8 @@ from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.inference.model import Model
 from hat_tracker_ros.tracking.network import SHIPPED_WEIGHTS
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def model_folder(tmp_path_factory):

@@ -22,6 +22,8 @@ from hat_tracker_ros.vision.embedder import Embedder
 from hat_tracker_ros.vision.sample import sample_scene
 from hat_tracker_ros.vision.self_check import detections_differ
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def open_embedder(pretend_gpu, tmp_path, default_pipeline):

@@ -17,6 +17,7 @@ from hat_tracker_ros.vision.sample import sample_scene
 from hat_tracker_ros.vision.torch_device import TorchDevice
 
 SCENE = sample_scene()[0]
+pytestmark = pytest.mark.slow
 
 
 @given(st.lists(st.integers(1, 480), min_size=4, max_size=4), st.booleans())

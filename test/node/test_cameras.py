@@ -1,6 +1,8 @@
 """The node with the cameras that people have."""
 
 import array
+import itertools
+from functools import partial
 
 import cv2
 import numpy as np
@@ -15,15 +17,15 @@ from sensor_msgs.msg import CompressedImage, Image
 from hat_tracker_ros.messages.images import image_to_bgr
 from hat_tracker_ros.vision.drawing import track_colour
 from local_ros import CAMERA_TOPIC, header, image_message, running_node
-from node_helpers import QUICK, ids
+from node_helpers import EVERY_FRAME, QUICK, ids, repeating
 
-pytestmark = pytest.mark.usefixtures("default_pipeline")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("default_pipeline")]
 BEST_EFFORT = QoSProfile(depth=5, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 @pytest.fixture
 def rig():
-    with running_node(QUICK) as rig:
+    with running_node([*QUICK, *EVERY_FRAME]) as rig:
         yield rig
 
 
@@ -54,8 +56,8 @@ def test_a_silent_node_says_why_and_follows_any_camera(rig, frames):
         assert (
             rig.ask(image_message(frames[0][:120, :160], stamp), camera).header.stamp.sec == stamp
         )
-    rig.wait_until(lambda: rig.diagnostics[-1].status[0].level != DiagnosticStatus.STALE)
     assert rig.frame_counts()["received"] == len(rig.tracks) == 6
+    rig.says("tracking", feed=repeating(rig, partial(image_message, frames[0][:120, :160]), 7))
 
 
 def test_a_forced_reliability_that_shuts_the_camera_out_is_named():
@@ -66,7 +68,7 @@ def test_a_forced_reliability_that_shuts_the_camera_out_is_named():
 
 def test_encodings_sizes_and_bad_images(rig, frames):
     rig.start_camera()
-    bgr, stamps = frames[0], iter(range(100, 10_000, 100))  # far apart: each frame starts afresh
+    bgr, stamps = frames[0], itertools.count(100, 100)  # far apart: each frame starts afresh
     expected = boxes(rig.ask(image_message(bgr, next(stamps))))
     for encoding, order in (("rgb8", [2, 1, 0]), ("rgba8", [2, 1, 0, 0]), ("8UC3", [0, 1, 2])):
         stamp = next(stamps)
@@ -76,13 +78,18 @@ def test_encodings_sizes_and_bad_images(rig, frames):
     short, huge = image_message(bgr, next(stamps)), image_message(bgr[:2, :2], next(stamps))
     short.data = short.data[:-1]
     huge.width = huge.height = 100_000
-    for message, text in (
-        (short, "bytes of data"),
-        (huge, "over the limit"),
-        (encoded(bgr, "32FC1", next(stamps)), "'32FC1' is not supported"),
-    ):
+    sent = []
+
+    def send(message):
+        message.header = header(next(stamps))
         rig.camera.publish(message)
-        rig.says(text)
+        sent.append(message)
+
+    bad = (short, huge, encoded(bgr, "32FC1", 0))
+    for message, text in zip(
+        bad, ("bytes of data", "over the limit", "'32FC1' is not supported"), strict=True
+    ):
+        rig.says(text, feed=partial(send, message))
 
     stamp = next(stamps)
     for step, image in enumerate((bgr[:1, :1], np.zeros_like(bgr), bgr[:, :300], bgr[:2])):
@@ -92,8 +99,9 @@ def test_encodings_sizes_and_bad_images(rig, frames):
     found = np.array(boxes(rig.ask(image_message(doubled, stamp + 60.1)))) / 2
     assert np.median(np.abs(found[:, None] - expected).max(axis=2).min(axis=0)) < 3
     counts = rig.frame_counts()
-    assert [counts[f"rejected_{c}"] for c in ("corrupt", "too_large", "encoding")] == [1, 1, 1]
-    assert counts["received"] == counts["processed"] + 3
+    rejected = [counts[f"rejected_{cause}"] for cause in ("corrupt", "too_large", "encoding")]
+    assert rejected == [sum(one is message for one in sent) for message in bad]
+    assert counts["received"] == counts["processed"] + len(sent)
 
 
 def test_compressed_images_and_the_overlay(frames):
@@ -101,11 +109,12 @@ def test_compressed_images_and_the_overlay(frames):
         data = array.array("B", cv2.imencode(".jpg", frames[index])[1].tobytes()[:length])
         return CompressedImage(header=header(1 + index / 10), format="jpeg", data=data)
 
-    with running_node([*QUICK, "node.compressed=true"]) as rig:
+    with running_node([*QUICK, *EVERY_FRAME, "node.compressed=true"]) as rig:
         camera, overlays = rig.publisher(CompressedImage, f"{CAMERA_TOPIC}/compressed"), []
         assert ids(rig.ask(jpeg(0), camera))
         camera.publish(jpeg(1, length=20_000))
-        assert rig.says("damaged")[2]["frames_rejected_corrupt"] == "1"
+        assert rig.frame_counts()["rejected_corrupt"] == 1
+        rig.says("damaged", feed=lambda: camera.publish(jpeg(1, length=20_000)))
 
         rig.node.create_subscription(Image, "/hat_tracker/overlay", overlays.append, 1)
         rig.spin_for(1)

@@ -6,6 +6,7 @@ import pytest
 from hat_tracker_ros.offline.video import Video
 
 pytest.importorskip("hat_tracker_ros.msg", reason="needs ROS 2 and the built package: scripts/test")
+pytestmark = pytest.mark.slow
 
 
 @pytest.mark.usefixtures("default_pipeline")

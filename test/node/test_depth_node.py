@@ -2,6 +2,7 @@
 
 import array
 import importlib.util
+import itertools
 import os
 
 import numpy as np
@@ -31,6 +32,7 @@ from node_helpers import ids
 from vision_msgs.msg import Detection2DArray, Detection3DArray
 
 HAS_TF2 = importlib.util.find_spec("tf2_ros") is not None
+pytestmark = pytest.mark.slow
 
 
 def detected(stamp, *figures):
@@ -55,22 +57,27 @@ def rig():
         person = Figure(0, 4)
         rig.complaints = []
 
-        def complain(stamp, text):
-            assert ids(rig.ask(detected(stamp, person))) == {"1"}
-            rig.complaints.append(rig.says(text)[1])
+        stamps = itertools.count(1, 0.1)
+
+        def complain(text, depth_frame=None):
+            def feed():
+                stamp = next(stamps)
+                if depth_frame:
+                    depth = depth_message(render([person])[::4, ::4].copy(), stamp)
+                    depth.header.frame_id = depth_frame
+                    rig.depth.publish(depth)
+                assert ids(rig.ask(detected(stamp, person))) == {"1"}
+
+            rig.complaints.append(rig.says(text, feed=feed)[1])
 
         # The inputs come one after the other, as a user finds out what is missing.
         other = rig.node.create_publisher(Image, "/camera/aligned", 1)
-        complain(1, "no depth has come on /camera/depth")
+        complain("image topics now: /camera/aligned")
         rig.node.destroy_publisher(other)
         rig.depth = rig.publisher(Image, DEPTH_TOPIC, ReliabilityPolicy.BEST_EFFORT)
-        rig.depth.publish(depth_message(render([person])[::4, ::4].copy(), 2))
-        complain(2, "no camera_info has come on /camera/camera_info")
+        complain("no camera_info has come on /camera/camera_info", "camera")
         publish_info_once(rig)
-        unaligned = depth_message(render([person])[::4, ::4].copy(), 3)
-        unaligned.header.frame_id = "depth_optical"
-        rig.depth.publish(unaligned)
-        complain(3, "align_depth.enable")
+        complain("align_depth.enable", "depth_optical")
         rig.early = (list(rig.boxes), [states.tracks[0] for states in rig.states])
         yield rig
 
@@ -91,8 +98,8 @@ def reset(rig):
 
 def test_2d_goes_on_and_no_position_is_made_up_while_an_input_is_wrong(rig):
     boxes, tracks = rig.early
-    assert not boxes and [track.has_position for track in tracks] == [False] * 3
-    assert "image topics now: /camera/aligned" in rig.complaints[0]
+    assert tracks and not boxes and not any(track.has_position for track in tracks)
+    assert "no depth has come on /camera/depth" in rig.complaints[0]
 
 
 def test_position_and_velocity_with_depth_that_is_always_late(rig):
@@ -112,7 +119,7 @@ def test_position_and_velocity_with_depth_that_is_always_late(rig):
     assert xyz(track.velocity) == pytest.approx([1, 0, -0.5], abs=0.05)
     assert track.has_position and track.time_since_depth == pytest.approx(0.1)
     assert 0 < track.velocity_covariance[0] < 1
-    assert float(rig.says("tracking")[2]["depth_ms"]) > 0
+    assert float(rig.values()["depth_ms"]) > 0
 
 
 def test_markers_at_1_hz_do_not_blink_and_go_with_their_track(rig):
@@ -161,17 +168,19 @@ def test_a_target_frame_with_compressed_depth(root, monkeypatch):
         publish_info_once(rig)
         rig.camera = rig.publisher(Detection2DArray, DETECTIONS_TOPIC)
         depth = rig.publisher(CompressedImage, topic)
-        for step in range(8):
-            turned, stamp = step / 40, 1 + step / 10
+
+        def see(turned, stamp):
             person = Figure(-4 * np.sin(turned), 4 * np.cos(turned))
             data = array.array("B", compressed_depth(render([person]), "32FC1"))
             depth.publish(
                 CompressedImage(header=header(stamp), format="32FC1; compressedDepth", data=data)
             )
             assert ids(rig.ask(detected(stamp, person))) == {"1"}
-            if step == 0:
-                rig.says("no transform from 'camera' to 'odom'")
-                continue
+
+        stamps = itertools.count(1, 0.1)
+        rig.says("no transform from 'camera' to 'odom'", feed=lambda: see(0, next(stamps)))
+        for step in range(1, 8):
+            see(turned := step / 40, stamp := next(stamps))
             pose = TransformStamped(header=header(stamp), child_frame_id="camera")
             pose.header.frame_id, turn = "odom", pose.transform.rotation
             turn.y, turn.w = float(np.sin(turned / 2)), float(np.cos(turned / 2))
@@ -199,4 +208,4 @@ def test_without_tf2_a_target_frame_is_reported_and_positions_are_the_cameras():
             if rig.boxes:
                 break
         assert rig.boxes[0].header.frame_id == "camera" and ids(rig.boxes[0]) == {"1"}
-        rig.says("depth.target_frame needs tf2_ros")
+        rig.says("depth.target_frame needs tf2_ros", feed=lambda: rig.ask(detected(stamp, person)))

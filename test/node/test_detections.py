@@ -10,8 +10,10 @@ from hat_tracker_ros.msg import Track
 from rosgraph_msgs.msg import Clock
 
 from local_ros import DETECTIONS_TOPIC, detections_message, header, image_message, running_node
-from node_helpers import ids, set_parameter, walkers
+from node_helpers import EVERY_FRAME, ids, repeating, set_parameter, walkers
 from vision_msgs.msg import Detection2DArray
+
+pytestmark = pytest.mark.slow
 
 
 def boxes_only(*settings):
@@ -40,8 +42,8 @@ def test_names_and_scores_pass_through(rig):
     assert not rig.ask(walkers(1.6)).detections
     assert [track.state for track in rig.states[-1].tracks] == [Track.LOST] * 2
     assert not rig.ask(walkers(1.7, float("nan"), float("inf"), name="7")).detections
-    rig.camera.publish(walkers(1.8, *range(2501)))
-    values = rig.says("2,501 detections in one frame are over the limit")[2]
+    crowd = repeating(rig, lambda stamp: walkers(stamp, *range(2501)), 1.8)
+    values = rig.says("2,501 detections in one frame are over the limit", feed=crowd)[2]
     assert (values["boxes_skipped"], values["detector_engine"]) == ("2", "none")
 
 
@@ -57,14 +59,14 @@ def test_stamps_that_are_late_repeated_rewound_far_ahead_or_missing(rig):
     assert seen(60 + year) == {"2"}
     assert seen(120 + year, 120.1 + year) == {"3"}
     assert seen(0, 0, 0) == {"3"}
-    values = rig.says("since there are no stamps; set header.stamp")[2]
+    values = rig.says("since there are no stamps; set header.stamp", feed=lambda: seen(0))[2]
     counted = [values[key] for key in ("frames_rejected_late", "clock_jumps", "time_rewinds")]
     assert counted == ["1", "3", "1"]
 
 
 def test_simulated_time_measures_latency_and_times_unstamped_frames():
     with boxes_only("use_sim_time=true") as rig:
-        rig.says("waiting for")  # with no clock yet
+        rig.status()  # it speaks with no clock
         rig.camera = rig.publisher(Detection2DArray, DETECTIONS_TOPIC)
         clock = rig.node.create_publisher(Clock, "/clock", 1)
 
@@ -76,7 +78,7 @@ def test_simulated_time_measures_latency_and_times_unstamped_frames():
 
         set_clock(50.25)
         rig.ask(walkers(50, 0))
-        assert float(rig.says("tracking")[2]["stamp_to_publish_ms"]) == 250
+        assert float(rig.values()["stamp_to_publish_ms"]) == 250
         set_clock(51.25)
         rig.ask(walkers(0, 0))
         assert rig.states[-1].tracks[0].age == pytest.approx(1)
@@ -87,7 +89,7 @@ def test_images_are_paired_by_stamp_and_give_appearance(frames, default_pipeline
     default_pipeline.start_over()
     tracks = default_pipeline.process(frames[0], 0)
     found = [(box, "thing", 0.9) for box in tracks.boxes]
-    with running_node(["detector.model=absent.onnx"], ["image", "detections"]) as rig:
+    with running_node(["detector.model=absent.onnx", *EVERY_FRAME], ["image", "detections"]) as rig:
         rig.start_camera()
         detector, start = rig.publisher(Detection2DArray, DETECTIONS_TOPIC), time.time()
         for index in range(3):
@@ -97,8 +99,9 @@ def test_images_are_paired_by_stamp_and_give_appearance(frames, default_pipeline
             answer = rig.ask(detections_message(found, start + index / 10), detector)
             rig.camera.publish(image_message(frames[index + 3], start + (index + 3) / 10))
             rig.spin_for(0.05)
-        values = rig.status() and rig.status()[2]
+        values = rig.values()
         assert (values["hat_active"], values["frames_without_image"]) == ("True", "0")
 
-        assert ids(rig.ask(detections_message(found, start + 1.05), detector)) == ids(answer)
-        rig.says("has their stamp (off by 0.050 s)")
+        unpaired = detections_message(found, start + 1.05)
+        assert ids(rig.ask(unpaired, detector)) == ids(answer)
+        rig.says("has their stamp (off by 0.050 s)", feed=lambda: rig.ask(unpaired, detector))

@@ -1,6 +1,6 @@
 """A node whose engine misbehaves, and one that is reset or stopped in the middle of a frame."""
 
-import os
+from functools import partial
 
 import pytest
 
@@ -10,22 +10,23 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from std_srvs.srv import Trigger
 
 from local_ros import image_message, running_node
-from node_helpers import FAULTY_NODE, QUICK, change_state, ids
+from node_helpers import EVERY_FRAME, FAULTY_NODE, QUICK, change_state, ids, repeating
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def fault(tmp_path):
+def fault(tmp_path, monkeypatch):
     (tmp_path / "fault").touch()
+    monkeypatch.setenv("FAULT", str(tmp_path / "fault"))
     return tmp_path / "fault"
 
 
 @pytest.fixture
 def rig(fault, default_pipeline):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(os.environ, "FAULT", str(fault))
-        with running_node(QUICK, program=FAULTY_NODE) as rig:
-            rig.start_camera()
-            yield rig
+    with running_node([*QUICK, *EVERY_FRAME], program=FAULTY_NODE) as rig:
+        rig.start_camera()
+        yield rig
     assert rig.process.returncode == 0, "Ctrl-C should exit cleanly"
 
 
@@ -36,17 +37,24 @@ def hang(rig, fault, image):
     rig.wait_until(fault.with_name("hanging").exists)
 
 
+@pytest.mark.usefixtures("default_pipeline")
+def test_a_long_start_is_explained(fault):
+    fault.write_text("hang")
+    with running_node(QUICK, program=FAULTY_NODE) as rig:
+        assert rig.says("`hat-tracker prepare` does this ahead")[0] == DiagnosticStatus.WARN
+
+
 def test_failures_slowness_and_a_hang_are_explained_and_the_worker_lives_on(rig, fault, frames):
     fault.write_text("fail")
-    rig.camera.publish(image_message(frames[0], 1))
-    assert rig.says("RuntimeError: out of memory; if it lasts")[0] == DiagnosticStatus.ERROR
+    feed = repeating(rig, partial(image_message, frames[0]), 1)
+    level, *_ = rig.says("RuntimeError: out of memory; if it lasts", feed=feed)
+    counts = rig.frame_counts()
+    assert level == DiagnosticStatus.ERROR and counts["failed"] == counts["received"]
     fault.write_text("dawdle")
-    for index in range(4):
-        assert ids(rig.ask(image_message(frames[index], 2 + index / 10)))
-    level, message, values = rig.says("its detector takes")
+    level, message, _ = rig.says("its detector takes", feed=feed)
     assert level == DiagnosticStatus.WARN and "lower detector.input_size" in message
-    assert (values["frames_failed"], values["frames_processed"]) == ("1", "4")
-    hang(rig, fault, image_message(frames[5], 3))
+    assert rig.frame_counts()["processed"] == len(rig.tracks) > 0 and all(map(ids, rig.tracks))
+    hang(rig, fault, image_message(frames[5], 30))
     assert rig.says("one frame has taken")[0] == DiagnosticStatus.ERROR
 
 

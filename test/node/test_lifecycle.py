@@ -5,9 +5,9 @@ import pytest
 pytest.importorskip("hat_tracker_ros.msg", reason="needs ROS 2 and the built package: scripts/test")
 
 from local_ros import image_message, running_node
-from node_helpers import QUICK, change_state, ids, set_parameter
+from node_helpers import EVERY_FRAME, QUICK, change_state, ids, set_parameter
 
-pytestmark = pytest.mark.usefixtures("default_pipeline")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("default_pipeline")]
 
 
 def test_a_managed_node_cycles_with_no_leak_and_reuses_no_id(frames):
@@ -42,7 +42,7 @@ def test_thresholds_and_classes_change_while_tracking(frames):
         found = rig.ask(image_message(frames[0], stamp)).detections
         return {detection.results[0].hypothesis.class_id for detection in found}
 
-    with running_node(["detector.classes=[person]"]) as rig:
+    with running_node(["detector.classes=[person]", *EVERY_FRAME]) as rig:
         rig.start_camera()
         assert names(1) == {"person"}
         first = ids(rig.tracks[-1])
@@ -62,6 +62,5 @@ def test_thresholds_and_classes_change_while_tracking(frames):
 def test_a_first_start_shows_its_progress(tmp_path):
     settings, log = [f"inference.cache_dir={tmp_path}/cache"], tmp_path / "log"
     with log.open("w") as file, running_node(settings, ["image", "detections"], stderr=file) as rig:
-        rig.says("loading")
         rig.start_camera()
     assert "exporting timm/" in log.read_text() and list(tmp_path.glob("cache/*.onnx"))

@@ -1,6 +1,7 @@
 """The installed node in its own process, over DDS on loopback."""
 
 import subprocess
+from functools import partial
 
 import pytest
 
@@ -10,15 +11,15 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from hat_tracker_ros.msg import Track
 
 from local_ros import CAMERA_TOPIC, confine_to_loopback, image_message, node_command, running_node
-from node_helpers import ids
+from node_helpers import EVERY_FRAME, ids, repeating
 from vision_msgs.msg import Detection2DArray
 
-pytestmark = pytest.mark.usefixtures("default_pipeline")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("default_pipeline")]
 
 
 @pytest.fixture
 def rig():
-    with running_node() as rig:
+    with running_node(EVERY_FRAME) as rig:
         yield rig
     assert rig.process.returncode == 0, "Ctrl-C should exit cleanly"
 
@@ -46,12 +47,18 @@ def test_real_frames_in_lasting_ids_out(rig, frames, default_pipeline):
     assert len(walkers) >= 3
     assert all(t.state == Track.TRACKED and t.age == pytest.approx(1.4) for t in walkers)
     assert max(abs(t.velocity_x) for t in walkers) > 20
-    level, message, values = rig.status()
-    assert (level, message) == (DiagnosticStatus.OK, "tracking") or "manages only" in message
+    values = rig.values()
     assert (values["frames_dropped_busy"], values["hat_active"]) == ("0", "True")
     assert values["detector_engine"] == default_pipeline.engines["detector"]
     assert float(values["detector_ms"]) <= float(values["arrival_to_publish_ms_p99"])
     assert values["stamp_to_publish_ms"] == "unknown"
+
+
+def test_a_node_that_keeps_up_is_ok(frames, yolox):
+    with running_node([f"detector.model={yolox}"]) as rig:
+        rig.start_camera()
+        feed = repeating(rig, partial(image_message, frames[0]), 1)
+        assert rig.says("tracking", feed=feed)[:2] == (DiagnosticStatus.OK, "tracking")
 
 
 def test_the_newest_frame_wins_and_every_frame_is_counted(rig, frames):

@@ -18,14 +18,17 @@ from local_ros import (
     node_command,
     running_node,
 )
-from node_helpers import ids
+from node_helpers import EVERY_FRAME, ids
 from vision_msgs.msg import Detection2DArray, Detection3DArray
+
+pytestmark = pytest.mark.slow
 
 
 def test_cameras_have_their_own_tracks_and_a_dead_or_flooding_one_harms_no_other(yolox, frames):
     settings = [
         f"detector.model={yolox}",
         "embedder.model=none",
+        *EVERY_FRAME,
         "cameras.names=[front, rear, dead]",
         "cameras.image=[/f/image_raw, '', '']",
         "cameras.depth=[/f/depth, '', '']",
@@ -51,7 +54,7 @@ def test_cameras_have_their_own_tracks_and_a_dead_or_flooding_one_harms_no_other
         assert [status.name for status in statuses] == [
             f"hat_tracker: {name}" for name in ("front", "rear", "dead")
         ]
-        dropped = [int(rig.status(camera)[2]["frames_dropped_busy"]) for camera in (0, 1)]
+        dropped = [int(rig.values(camera)["frames_dropped_busy"]) for camera in (0, 1)]
         assert dropped[0] == 0 < dropped[1]
         assert not rig.node.count_publishers("/hat_tracker/tracks")
 

@@ -90,6 +90,32 @@ def test_between_two_identical_candidates_neither_is_chosen():
     assert stage.show({0: 3000, 2: 600, 3: 900}, 1.5)[0] == 5
 
 
+@pytest.mark.parametrize(("left", "expected"), [(0, 1), (3000, 2)])
+def test_between_two_identical_candidates_the_one_lost_at_that_place_is_chosen(left, expected):
+    stage = Stage()
+    stage.looks[1] = stage.looks[0]
+    stage.show({0: 0, 1: 3000, 2: 600, 3: 900}, 4)
+    stage.show({2: 600, 3: 900}, 4)
+    assert stage.show({0: left, 2: 600, 3: 900}, 1.5)[0] == expected
+
+
+@pytest.mark.parametrize(("settings", "known_again"), [({}, 6), ({"hat_alpha": 0}, 0)])
+def test_hat_knows_look_alikes_again_whom_the_raw_cosine_cannot_tell_apart(settings, known_again):
+    random, tracker = np.random.default_rng(0), Tracker(TrackerConfig(**settings))
+    people = 3 * random.normal(size=64) + random.normal(size=(6, 64))
+    light = 4 * random.normal(size=(3, 64))  # changes a crop far more than who is in it
+
+    def show(lefts, frames):
+        boxes = [[left, 100, left + 50, 250] for left in lefts]
+        for frame in frames:
+            noise = random.normal(size=(6, 3)) @ light + 0.2 * random.normal(size=(6, 64))
+            tracks = tracker.update(Detections(boxes, [0.9] * 6, None, people + noise), frame / 10)
+        return set(zip(tracks.detection_indices, tracks.ids, strict=True))
+
+    before = show(range(0, 1200, 200), range(60))
+    assert len(before & show(range(5000, 3800, -200), range(110, 130))) == known_again
+
+
 def test_memory_is_bounded():
     stage = Stage(width=64, people=300, memory_seconds=3600)
     for first in range(0, 300, 10):

@@ -40,13 +40,28 @@ def test_walkers_keep_their_ids_at_any_rate(rate, epoch, settings):
     assert tracker.states().velocities == pytest.approx(np.array([[60, 0], [-60, 0]]), abs=0.01)
 
 
-def test_prediction_follows_uneven_stamps_and_bridges_a_gap():
+def walk_unevenly(tracker, speed):
+    """Returns the last stamp."""
+    for stamp in np.cumsum(np.random.default_rng(0).uniform(0.03, 0.2, 25)):
+        assert tracker.update(people(speed * stamp), stamp).ids.tolist() == [1]
+    return stamp
+
+
+@pytest.mark.parametrize("speed", [100, 200])
+@pytest.mark.parametrize("gap", [0.03, 0.1, 0.2, 0.4])
+def test_prediction_follows_uneven_stamps(speed, gap):
     tracker = Tracker()
-    stamps = np.cumsum(np.random.default_rng(0).uniform(0.03, 0.2, 25))
-    for stamp in [*stamps, stamps[-1] + 0.8]:
-        tracks = tracker.update(people(100 * stamp), stamp)
-        assert tracks.ids.tolist() == [1]
-    assert 25 < tracker.states().predicted_boxes[0, 0] - 100 * stamps[-1] < 100  # truly 80
+    stamp = walk_unevenly(tracker, speed)
+    tracker.update(NOTHING, stamp + gap)
+    step = tracker.states().predicted_boxes[0, 0] - speed * stamp
+    assert step == pytest.approx(speed * gap, rel=0.25)
+
+
+def test_after_a_gap_the_id_goes_on_with_the_walker_and_not_to_whoever_stands_in_their_place():
+    tracker = Tracker()
+    stamp = walk_unevenly(tracker, 200)
+    tracks = tracker.update(people(200 * stamp, 200 * (stamp + 0.8)), stamp + 0.8)
+    assert (tracks.ids[0], tracks.detection_indices[0]) == (1, 1)
 
 
 @pytest.mark.parametrize("scale", [1 / 640, 1, 20])

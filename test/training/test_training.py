@@ -16,6 +16,8 @@ from hat_tracker_ros.training.model import TrackerNetwork
 from hat_tracker_ros.training.rollout import collect_examples, join
 from hat_tracker_ros.training.trackssm import PAPER_SIZE, MambaBlock, TrackSSM, TrackSSMSize
 
+pytestmark = pytest.mark.slow
+
 
 def new_model():
     torch.manual_seed(0)

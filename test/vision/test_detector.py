@@ -9,6 +9,8 @@ from hat_tracker_ros.vision.detector import Detector
 from hat_tracker_ros.vision.devices import Host
 from hat_tracker_ros.vision.layouts import DetrLayout
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def eager_detr(frames):

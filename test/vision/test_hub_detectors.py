@@ -17,6 +17,8 @@ from hat_tracker_ros.inference.half_precision import to_half_precision
 from hat_tracker_ros.vision.detector import Detector
 from hat_tracker_ros.vision.sample import sample_scene
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("kind", ["d_fine", "rt_detr_v2", "rf_detr"])
 def test_export_and_decoding_agree_with_transformers(kind, models, tmp_path):
