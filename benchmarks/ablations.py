@@ -27,7 +27,7 @@ FOLDER = Path(__file__).parents[1] / "build" / "ablations"
 class ConstantVelocity(TrackSSM):
     """The centre goes on as over the last five sightings; the scorer gets no flow feature."""
 
-    def forward(self, boxes, ages, traits):
+    def forward(self, boxes, ages, box_features):
         gap = ages[0, :, None]
         velocity = -to_offsets(boxes[4], boxes[0]).t() / (ages[4, :, None] - gap).clamp(min=0.01)
         step = velocity * torch.tensor([1, 1, 0, 0]) * gap / typical_step(gap)

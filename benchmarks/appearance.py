@@ -8,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from hat_tracker_ros.config_file import load_config
-from hat_tracker_ros.offline.evaluation import COMBINED
+from hat_tracker_ros.evaluation.metrics import COMBINED
 from peer_appearance import PEERS
 from recorded import EMBEDDERS, STRIDES, jobs, run_peer_on, score_ours, scores
 from tables import print_heading, print_row

@@ -12,10 +12,12 @@ import numpy as np
 
 from common import DATA, PEOPLE, YOLOX_NANO, machine
 from hat_tracker_ros.config_file import load_config
+from hat_tracker_ros.frame import Frame
 from hat_tracker_ros.offline.bags.conversion import write_recording
-from hat_tracker_ros.offline.frames import Frame, Selection
+from hat_tracker_ros.offline.frames import Selection, stamped_frame
 from hat_tracker_ros.offline.run import Plan, Run
 from hat_tracker_ros.offline.sources import open_source
+from hat_tracker_ros.pipeline import Pipeline
 from tables import print_heading, print_row
 
 SETTINGS = [f"detector.model={YOLOX_NANO}", PEOPLE]
@@ -32,17 +34,19 @@ def make_bag(folder: Path, frames: list[Frame], encoding: str, count: int = FRAM
     """A longer bag plays the frames forwards and backwards in turn."""
     path, step = Path(tempfile.mkdtemp(dir=folder)) / "in.mcap", frames[1].stamp - frames[0].stamp
     looped = itertools.islice(itertools.cycle(frames + frames[::-1]), count)
-    stamped = (Frame(index + 1, index * step, frame.image) for index, frame in enumerate(looped))
+    stamped = (
+        stamped_frame(index + 1, index * step, frame.image) for index, frame in enumerate(looped)
+    )
     write_recording(path, stamped, encoding, None, None)
     return path
 
 
 def overhead(folder: Path) -> None:
     plan = Plan(load_config(None, SETTINGS), Selection())
-    models = plan.load_models()
+    models, pipeline = plan.load_models(), Pipeline(plan.config)
 
     def alone(frames: list[Frame]) -> None:
-        pipeline = models.for_another_camera()
+        pipeline.start_over()
         for frame in frames:
             pipeline.process(frame.image, frame.stamp)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from common import DATA, boxes_only_splits, rows_of, score
 from hat_tracker_ros.config_file import load_config
-from hat_tracker_ros.offline.evaluation import COMBINED, evaluate
+from hat_tracker_ros.evaluation.metrics import COMBINED, evaluate
 from hat_tracker_ros.offline.frames import Selection
 from hat_tracker_ros.offline.motchallenge import Rows, find_sequences, read_rows
 from hat_tracker_ros.pipeline import Pipeline

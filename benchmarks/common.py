@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from hat_tracker_ros.offline.evaluation import COMBINED, evaluate
+from hat_tracker_ros.evaluation.metrics import COMBINED, evaluate
 from hat_tracker_ros.offline.frames import Selection
 from hat_tracker_ros.offline.motchallenge import (
     Rows,

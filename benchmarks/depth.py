@@ -13,17 +13,16 @@ from pathlib import Path
 import numpy as np
 
 from common import machine
-from hat_tracker_ros.messages.tracks import TrackMessages
+from hat_tracker_ros.messages.topics import ResultMessages
+from hat_tracker_ros.node.outputs import message_package
 from tables import print_heading, print_row
 
 sys.path.append(str(Path(__file__).parents[1] / "scripts" / "support"))
 import geometry_msgs.msg
-import hat_tracker_ros.msg
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import CompressedImage
 
 import depth_scenes as scenes
-import vision_msgs.msg
 from depth_scenes import Figure
 from local_ros import depth_message, header, info_message
 
@@ -70,26 +69,26 @@ def first_sight() -> None:
 
 def cost(name: str, message, people: list[Figure], **settings) -> None:
     """What the node's worker does beyond 2D, while both 3D topics are subscribed."""
-    messages = TrackMessages(vision_msgs.msg, hat_tracker_ros.msg, ["person"], geometry_msgs.msg)
+    messages = ResultMessages(message_package, ["person"], None)
     locator, seconds = scenes.new_locator(**settings), []
     for stamp in 1 + np.arange(FRAMES) / 30:
         message.header = header(stamp)
-        frame = scenes.tracked_frame([person.box for person in people], stamp)._replace(
-            header=message.header
-        )
+        result = scenes.tracked_frame([person.box for person in people], stamp)
         times = [time.thread_time()]
         locator.add_depth(message)
-        locator.add_frame(frame, 0)
-        (located,) = locator.release(0)
+        locator.add_result(result, 0)
+        (with_depth,) = locator.release(0)
         times.append(time.thread_time())
-        serialize_message(messages.detection_3d_array(located, reuse=True))
-        times.append(time.thread_time())
-        for positions in (located, None):
-            serialize_message(messages.track_array(frame.header, frame.states, positions))
+        for built in (
+            ("tracks_3d", with_depth),
+            ("track_states", with_depth),
+            ("track_states", result),
+        ):
+            serialize_message(messages.build(*built))
             times.append(time.thread_time())
         locating, boxes, with_3d, without = np.diff(times)
         seconds.append((locating, boxes, with_3d - without, locating + boxes + with_3d - without))
-        assert located.measured.sum() == TRACKS
+        assert with_depth.located.measured.sum() == TRACKS
     print_row(name, *(f"{1000 * median:.2f}" for median in np.median(seconds, axis=0)))
 
 

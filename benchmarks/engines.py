@@ -120,7 +120,7 @@ def compare(config: Config, frames: int) -> bool:
     print_heading("ms", *stages, "against eager", "box IoU", "cosine", "parity")
     peer = Eager(config, backends.GPU)
     run = partial(measure, frames=frames, small=peer.scene_of_input_size())
-    eager, expected, expected_looks = run(peer.upload, peer.detect, peer.embed)
+    eager, expected, expected_embeddings = run(peer.upload, peer.detect, peer.embed)
     report(f"eager PyTorch f32 on {backends.GPU}", eager, "", "", "")
     agree = True
     for backend, precision in engines_present():
@@ -130,11 +130,13 @@ def compare(config: Config, frames: int) -> bool:
             Detector(config.detector, inference),
             Embedder(config.embedder, inference),
         )
-        taken, found, looks = run(detector.device.upload, detector.detect, embedder.embed)
+        taken, found, embeddings = run(detector.device.upload, detector.detect, embedder.embed)
         best = expected.boxes[np.argsort(-expected.scores)[: len(PEOPLE)]]
         overlap = np.median(iou(best, found.boxes).max(axis=1, initial=0))
-        cosine = np.sum(looks * expected_looks, axis=1).min()
-        fault = detections_differ(expected, found) or embeddings_differ(expected_looks, looks)
+        cosine = np.sum(embeddings * expected_embeddings, axis=1).min()
+        fault = detections_differ(expected, found) or embeddings_differ(
+            expected_embeddings, embeddings
+        )
         if precision == "f32" and overlap < 0.99:
             fault = fault or "f32 boxes differ"
         agree &= not fault

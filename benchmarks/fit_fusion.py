@@ -11,7 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
-from hat_tracker_ros.tracking.fusion import Fusion
+from hat_tracker_ros.tracking.identity.fusion import Fusion
 from recorded import FOLDER, STRIDES, jobs, run_ours, score_ours, scores
 from returns import outcomes, trials, with_few
 from tables import print_heading, print_row
@@ -24,7 +24,7 @@ RANGES = {
     "drift": (0, 0.2),
     "odds_per_track": (0.4, 1.6),
     "hidden_share": (0.7, 2),
-    "least_clarity": (0.55, 0.9),
+    "min_clarity": (0.55, 0.9),
     "lone_border": (1.5, 2.6),
     "link_weight": (0.3, 1.3),
     "distance_odds": (1, 5),

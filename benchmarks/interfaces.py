@@ -23,7 +23,8 @@ from hat_tracker_ros.offline.frames import Selection
 from hat_tracker_ros.offline.motchallenge import Sequence, format_rows
 from hat_tracker_ros.offline.sources import open_sequence
 from hat_tracker_ros.pipeline import Pipeline
-from hat_tracker_ros.vision.layouts import DetrLayout
+from hat_tracker_ros.stream.engine import CameraEngine
+from hat_tracker_ros.vision.detectors.detr import DetrLayout
 
 sys.path.append(str(Path(__file__).parents[1] / "scripts" / "support"))
 from local_ros import DETECTIONS_TOPIC, detections_message, image_message, running_node
@@ -78,14 +79,17 @@ def time_command(task: Task):
     arguments += [f"--set={setting}" for setting in (PEOPLE, *task.settings)]
     arguments += ["--second-half"] * task.selection.second_half
     arguments += ["--detections"] * task.selection.detections
-    finished, track = [], Pipeline.track
+    finished, track = [], CameraEngine.update
 
     def timed(*given):
         tracks = track(*given)
         finished.append(time.perf_counter())
         return tracks
 
-    with mock.patch.object(Pipeline, "track", timed), contextlib.redirect_stdout(io.StringIO()):
+    with (
+        mock.patch.object(CameraEngine, "update", timed),
+        contextlib.redirect_stdout(io.StringIO()),
+    ):
         assert main(arguments) == 0
     return np.diff(finished)
 

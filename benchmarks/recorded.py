@@ -11,7 +11,7 @@ import cv2
 
 from common import OSNET, five_videos, rows_of
 from hat_tracker_ros.config import EmbedderConfig, InferenceConfig
-from hat_tracker_ros.offline.evaluation import evaluate
+from hat_tracker_ros.evaluation.metrics import evaluate
 from hat_tracker_ros.offline.frames import Selection
 from hat_tracker_ros.offline.sources import open_sequence
 from hat_tracker_ros.tracking import TrackerConfig
@@ -23,7 +23,7 @@ from runs import ours, run_theirs, table_of
 FOLDER = Path(__file__).parents[1] / "build" / "recorded"
 EMBEDDERS = {"default": EmbedderConfig(), "OSNet": EmbedderConfig(model=str(OSNET))}
 STRIDES = (1, 3)
-LEAST_EMBEDDED = 0.25  # below every tracker's threshold for appearance
+MIN_EMBEDDED = 0.25  # below every tracker's threshold for appearance
 
 
 @cache
@@ -47,7 +47,7 @@ def _record(video, embedder: Embedder, grey: bool) -> dict[int, dict]:
         image, found = frame.image, frame.detections
         if grey:
             image = cv2.cvtColor(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), cv2.COLOR_GRAY2BGR)
-        embeddings = embedder.embed(image, found.boxes * (found.scores >= LEAST_EMBEDDED)[:, None])
+        embeddings = embedder.embed(image, found.boxes * (found.scores >= MIN_EMBEDDED)[:, None])
         table = table_of(found)
         strong = found.boxes[found.scores >= TrackerConfig().high_score]
         for stride in STRIDES:

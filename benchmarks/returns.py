@@ -15,7 +15,7 @@ from tables import print_heading, print_row
 
 BEFORE, AFTER = 8.0, 2.0  # seconds that are tracked around each gap
 GAPS = (2, 5, 10)
-LEAST_IOU = 0.5
+MIN_IOU = 0.5
 OUTCOMES = ("own ID", "somebody else's", "new ID", "stranger, used ID", "stranger, new ID")
 
 
@@ -36,7 +36,7 @@ def with_few(given: list[dict], count: int) -> list[dict]:
     for trial in given:
         labelled = labels()[trial["name"]].by_frame()
         people = [
-            identities(table[:, :4], labelled[number].scored_labels(), LEAST_IOU)
+            identities(table[:, :4], labelled[number].scored_labels(), MIN_IOU)
             for number, _, table, *_ in trial["frames"]
         ]
         cut = sum(frame[1] < trial["start"] for frame in trial["frames"])
@@ -57,7 +57,7 @@ def outcomes(trial: dict, tracked: list) -> Counter:
     found, labelled = rows_of(tracked).by_frame(), labels()[trial["name"]].by_frame()
     before, after, users = defaultdict(list), defaultdict(list), defaultdict(list)
     for number, stamp, *_ in trial["frames"]:
-        people = identities(found[number].boxes, labelled[number].scored_labels(), LEAST_IOU)
+        people = identities(found[number].boxes, labelled[number].scored_labels(), MIN_IOU)
         known = people != NOBODY
         for person, track in zip(people[known], found[number].ids[known], strict=True):
             (before if stamp < trial["start"] else after)[person].append(track)

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from common import DATA, PEOPLE
 from hat_tracker_ros.config_file import load_config
-from hat_tracker_ros.offline.evaluation import without_distractors
+from hat_tracker_ros.evaluation.metrics import without_distractors
 from hat_tracker_ros.offline.frames import Selection
 from hat_tracker_ros.offline.motchallenge import Rows, Sequence
 from hat_tracker_ros.offline.sources import open_sequence
@@ -48,8 +48,8 @@ def main() -> None:
     ).T
     fit = LogisticRegression(C=100).fit(beta_features(scores), hits)
     grid = np.linspace(0.05, 0.9999, 10_000)
-    chances = np.maximum.accumulate(fit.predict_proba(beta_features(grid))[:, 1])
-    own = np.interp(LEVELS, chances, grid).round(3).tolist()
+    probabilities = np.maximum.accumulate(fit.predict_proba(beta_features(grid))[:, 1])
+    own = np.interp(LEVELS, probabilities, grid).round(3).tolist()
     print(f"ScoreScale(own={(0, *own, 1)}, common={(0, *LEVELS, 1)})")
 
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from common import DATA, YOLOX_NANO, machine
 from hat_tracker_ros.config import DetectorConfig, InferenceConfig
-from hat_tracker_ros.offline.evaluation import COMBINED, evaluate
+from hat_tracker_ros.evaluation.metrics import COMBINED, evaluate
 from hat_tracker_ros.offline.frames import Selection
 from hat_tracker_ros.offline.motchallenge import Sequence, read_rows
 from hat_tracker_ros.vision.detector import Detector

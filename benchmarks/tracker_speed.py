@@ -45,9 +45,15 @@ def crowd(count: int | None = None) -> dict:
 def with_looks(count: int) -> dict:
     """The first `count` people of the crowd as they stand, with invented embeddings."""
     job, random = crowd(count), np.random.default_rng(0)
-    looks, table = 1 + random.normal(size=(count, EMBEDDING_WIDTH)), job["frames"][0][2]
+    embeddings, table = 1 + random.normal(size=(count, EMBEDDING_WIDTH)), job["frames"][0][2]
     frames = [
-        (number, stamp, table, np.float32(looks + 0.5 * random.normal(size=looks.shape)), None)
+        (
+            number,
+            stamp,
+            table,
+            np.float32(embeddings + 0.5 * random.normal(size=embeddings.shape)),
+            None,
+        )
         for number, stamp, _ in job["frames"]
     ]
     return job | {"frames": frames}

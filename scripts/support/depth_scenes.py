@@ -12,8 +12,10 @@ import cv2
 import numpy as np
 
 from hat_tracker_ros.config import DepthConfig
-from hat_tracker_ros.messages.locator import DepthTopics, Located, Locator, TrackedFrame
-from hat_tracker_ros.tracking import TrackState, TrackStates
+from hat_tracker_ros.frame import Frame, Result
+from hat_tracker_ros.spatial.positions import Located
+from hat_tracker_ros.stream.locator import DepthTopics, Locator
+from hat_tracker_ros.tracking import Tracks, TrackState, TrackStates
 
 SIZE, FOCAL, CAMERA_HEIGHT, WALL = (640, 480), 460.0, 1.0, 12.0
 TOPICS = DepthTopics("/camera/image_raw", "/camera/depth", "/camera/camera_info")
@@ -118,13 +120,14 @@ def plain_info(frame_id="camera", **changes) -> SimpleNamespace:
     )
 
 
-def tracked_frame(boxes, stamp=1.0, size=SIZE) -> TrackedFrame:
+def tracked_frame(boxes, stamp=1.0, size=SIZE) -> Result:
     """As if a tracker saw these boxes, with IDs from 1."""
     boxes = np.array(boxes, float).reshape(-1, 4)
     ids, zeros = np.arange(1, len(boxes) + 1), np.zeros(len(boxes))
     seen, still = np.full(len(boxes), TrackState.TRACKED.value), np.zeros((len(boxes), 2))
     states = TrackStates(ids, seen, 0 * ids, zeros + 0.9, boxes, boxes, still, zeros, zeros)
-    return TrackedFrame(plain_header(stamp), stamp, states, size)
+    frame = Frame(1, stamp, None, header=plain_header(stamp), image_size=size)
+    return Result(frame, Tracks(ids, boxes, states.scores, states.class_ids, ids - 1), states)
 
 
 def new_locator(info=None, lookup=None, topics=TOPICS, **settings) -> Locator:
@@ -137,9 +140,9 @@ def locate(locator: Locator, depth, boxes, stamp=1.0, size=SIZE) -> Located:
     """One frame, with no waiting."""
     if depth is not None:
         locator.add_depth(depth)
-    locator.add_frame(tracked_frame(boxes, stamp, size), 0)
-    (located,) = locator.release(np.inf)
-    return located
+    locator.add_result(tracked_frame(boxes, stamp, size), 0)
+    (result,) = locator.release(np.inf)
+    return result.located
 
 
 def _walker(x, z, vx=0.0, vz=0.0, **looks):

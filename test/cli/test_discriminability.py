@@ -5,7 +5,7 @@ import pytest
 
 from hat_tracker_ros.cli.main import main
 from hat_tracker_ros.config import TrackerConfig
-from hat_tracker_ros.offline.discriminability import delta_1000, margins
+from hat_tracker_ros.evaluation.discriminability import delta_1000, margins
 
 
 def test_a_margin_is_own_similarity_less_the_best_other():

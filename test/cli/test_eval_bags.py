@@ -4,11 +4,11 @@ from html.parser import HTMLParser
 import pytest
 
 from bag_helpers import CAMERA, DETECTOR, START, STEP, TRACKS, boxes, picture, run, write_file
-from hat_tracker_ros.offline.alignment import align
-from hat_tracker_ros.offline.collecting import read_results, read_truths
-from hat_tracker_ros.offline.evaluation import evaluate
+from hat_tracker_ros.evaluation.alignment import align
+from hat_tracker_ros.evaluation.inputs import read_results, read_truths
+from hat_tracker_ros.evaluation.metrics import evaluate
+from hat_tracker_ros.evaluation.report.identities import follow
 from hat_tracker_ros.offline.frames import Selection
-from hat_tracker_ros.offline.report.identities import follow
 
 STAMPS = range(START, START + 8 * STEP, STEP)
 MARKUP = '"><script>alert(1)</script>'

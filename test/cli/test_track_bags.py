@@ -19,7 +19,7 @@ from bag_helpers import (
     walk,
     write_file,
 )
-from hat_tracker_ros.offline.bags.definitions import nanoseconds
+from hat_tracker_ros.messages.stamps import nanoseconds
 from hat_tracker_ros.offline.motchallenge import read_rows
 from hat_tracker_ros.offline.video import Video
 

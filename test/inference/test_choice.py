@@ -73,7 +73,7 @@ def test_bf16_is_checked_once_and_dropped_if_it_disagrees(osnet, tmp_path, monke
 
     if opened("first").engine.description != "openvino bf16":
         pytest.skip("needs a CPU with bf16")
-    monkeypatch.setattr("hat_tracker_ros.vision.self_check.LEAST_COSINE", 1.1)
+    monkeypatch.setattr("hat_tracker_ros.vision.self_check.MIN_COSINE", 1.1)
     assert opened("first").engine.description == "openvino bf16"
     (tmp_path / "unwritable").touch()
     for cache in ("second", "second", "unwritable"):

@@ -7,6 +7,7 @@ from hat_tracker_ros.config_file import load_config
 from hat_tracker_ros.inference import backends
 from hat_tracker_ros.pipeline import Pipeline
 from hat_tracker_ros.tracking.boxes import iou
+from model_helpers import detect_and_embed
 
 pytestmark = pytest.mark.gpu
 
@@ -22,7 +23,7 @@ def test_half_precision_sees_what_the_cpu_sees(backend, frames, caplog):
     assert set(on_gpu.engines.values()) == {f"{backend} f16"}
     # The same shape twice shows a graph that replays stale input.
     for image in (frames[0], frames[14], frames[7][:, 200:700], frames[7]):
-        expected, found = (pipeline.observe(image).detections for pipeline in (on_cpu, on_gpu))
+        expected, found = (detect_and_embed(pipeline, image) for pipeline in (on_cpu, on_gpu))
         expected = expected[expected.scores > 0.99]
         overlaps = iou(expected.boxes, found.boxes)
         assert len(expected) and overlaps.max(axis=1).min() > 0.9

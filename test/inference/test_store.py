@@ -8,7 +8,7 @@ import pytest
 from hat_tracker_ros.config import EmbedderConfig, InferenceConfig
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.inference.model import Model
-from hat_tracker_ros.tracking.network import SHIPPED_WEIGHTS
+from hat_tracker_ros.tracking.association.network import SHIPPED_WEIGHTS
 
 pytestmark = pytest.mark.slow
 

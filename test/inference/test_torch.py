@@ -15,6 +15,7 @@ from hat_tracker_ros.vision.devices import Host
 from hat_tracker_ros.vision.preprocess import BYTES_BGR, IMAGENET, Preprocessor
 from hat_tracker_ros.vision.sample import sample_scene
 from hat_tracker_ros.vision.torch_device import TorchDevice
+from model_helpers import detect_and_embed
 
 SCENE = sample_scene()[0]
 pytestmark = pytest.mark.slow
@@ -44,7 +45,7 @@ def test_the_default_models_give_the_cpus_results_from_one_upload(
     uploads, downloads, upload, download = [], [], TorchDevice.upload, TorchDevice.download
     monkeypatch.setattr(TorchDevice, "upload", lambda d, x: uploads.append(x) or upload(d, x))
     monkeypatch.setattr(TorchDevice, "download", lambda d, x: downloads.append(x) or download(d, x))
-    expected, found = (pipeline.observe(frames[0]).detections for pipeline in (on_cpu, on_gpu))
+    expected, found = (detect_and_embed(pipeline, frames[0]) for pipeline in (on_cpu, on_gpu))
     assert on_gpu.engines == {"detector": "torch f32", "embedder": "torch f32"}
     assert [(x.dtype, x.shape) for x in uploads if isinstance(x, np.ndarray)] == [
         (np.uint8, frames[0].shape)

@@ -1,29 +1,55 @@
 import queue
 import threading
+from functools import partial
 
-from hat_tracker_ros.node.worker import NewestFirstWorker
+import pytest
 
-
-def test_a_busy_worker_skips_to_the_newest_item():
-    taken, release = queue.Queue(), threading.Event()
-    worker = NewestFirstWorker(lambda item: (taken.put(item), release.wait()))
-    worker.submit("first")
-    assert taken.get(timeout=10) == "first"
-    assert [worker.submit(item) for item in ("second", "third")] == [None, "second"]
-    release.set()
-    assert taken.get(timeout=10) == "third"
-    assert worker.stop(timeout=10)
+from hat_tracker_ros.node.worker import Worker
 
 
-def test_lanes_take_turns_however_fast_one_is_fed():
-    taken, turn = queue.Queue(), threading.Semaphore(0)
-    worker = NewestFirstWorker(lambda item: (taken.put(item), turn.acquire()), capacity=3)
-    worker.submit("flood", lane="flood")
-    assert taken.get(timeout=10) == "flood"
+class Jobs:
+    """Each job says that it has begun, and then waits for its turn to end."""
+
+    def __init__(self):
+        self.begun, self.turn, self.worker = queue.Queue(), threading.Semaphore(0), Worker("test")
+
+    def named(self, name):
+        return partial(self._run, name)
+
+    def _run(self, name):
+        self.begun.put(name)
+        self.turn.acquire()
+
+    def next(self, count):
+        self.turn.release(count)
+        return [self.begun.get(timeout=10) for _ in range(count)]
+
+
+@pytest.fixture
+def jobs():
+    """With a worker that is busy."""
+    jobs = Jobs()
+    jobs.worker.submit(jobs.named("first"), "flood")
+    assert jobs.begun.get(timeout=10) == "first"
+    yield jobs
+    jobs.turn.release(99)
+    assert jobs.worker.stop(timeout=10)
+
+
+def test_a_busy_worker_skips_to_the_newest_job(jobs):
+    second, third = map(jobs.named, ("second", "third"))
+    assert [jobs.worker.submit(job, "lane") for job in (second, third)] == [None, second]
+    assert jobs.next(1) == ["third"]
+
+
+def test_lanes_take_turns_however_fast_one_is_fed(jobs):
     for lane in ["flood"] * 50 + ["slow", "other"] * 2:
-        worker.submit(lane, lane)
-    turn.release(7)
-    order = [taken.get(timeout=10) for _ in range(6)]
-    assert sorted(order[:3]) == sorted(order[3:]) == ["flood", "other", "slow"]
-    turn.release()
-    assert worker.stop(timeout=10)
+        jobs.worker.submit(jobs.named(lane), lane, capacity=3)
+    assert sorted(jobs.next(3)) == sorted(jobs.next(3)) == ["flood", "other", "slow"]
+
+
+def test_commands_go_first_and_in_order(jobs):
+    jobs.worker.submit(jobs.named("frame"), "lane")
+    for name in ("reset", "settings"):
+        jobs.worker.command(jobs.named(name))
+    assert jobs.next(3) == ["reset", "settings", "frame"]

@@ -8,9 +8,9 @@ import pytest
 
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.tracking import Detections, Tracker, TrackerConfig, TrackState
-from hat_tracker_ros.tracking.crops import crop_quality
+from hat_tracker_ros.tracking.identity.crops import crop_quality
 from hat_tracker_ros.tracking.neighbours import find_overlaps
-from hat_tracker_ros.tracking.tracker import MOST_REMEMBERED
+from hat_tracker_ros.tracking.tracker import MAX_REMEMBERED
 
 
 class Stage:
@@ -121,8 +121,8 @@ def test_memory_is_bounded():
     for first in range(0, 300, 10):
         stage.show({first + index: 200 * index for index in range(10)}, 1)
         stage.time += 6
-    assert len(stage.ids_given) > 2 * MOST_REMEMBERED
-    assert (stage.tracker.states().states == TrackState.LOST).sum() == MOST_REMEMBERED
+    assert len(stage.ids_given) > 2 * MAX_REMEMBERED
+    assert (stage.tracker.states().states == TrackState.LOST).sum() == MAX_REMEMBERED
 
 
 @pytest.mark.parametrize(
@@ -138,7 +138,8 @@ def test_memory_is_bounded():
 )
 def test_crop_quality(box, clear, framed):
     found = Detections([box, [100, 100, 150, 250]], [1, 1], None, np.eye(2), (640, 480))
-    clarity, framing = crop_quality(found, find_overlaps(found.boxes), np.ones(2, bool), 1)
+    found.overlaps = find_overlaps(found.boxes)
+    clarity, framing = crop_quality(found, np.ones(2, bool), 1)
     assert (clarity[0] == 1, framing[0] == 1) == (clear, framed)
 
 
@@ -171,4 +172,4 @@ def test_thousands_of_short_tracks_leave_nothing_behind():
         if first in (900, 2997):
             gc.collect()
             blocks.append(sys.getallocatedblocks())
-    assert blocks[1] - blocks[0] < 500 and len(stage.tracker.states()) < 2 * MOST_REMEMBERED
+    assert blocks[1] - blocks[0] < 500 and len(stage.tracker.states()) < 2 * MAX_REMEMBERED

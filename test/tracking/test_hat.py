@@ -4,7 +4,7 @@ from scipy.linalg import eigh
 
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.tracking import HistoryAwareTransform
-from hat_tracker_ros.tracking.discriminant import shrunk_scatter
+from hat_tracker_ros.tracking.identity.discriminant import shrunk_scatter
 
 
 def unit(rows):

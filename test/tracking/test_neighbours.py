@@ -1,13 +1,15 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hat_tracker_ros.tracking import Detections, Tracker, TrackerConfig, neighbours
-from hat_tracker_ros.tracking.association import choose_births
+from hat_tracker_ros.tracking.association.births import choose_births
+from hat_tracker_ros.tracking.association.network import ExportedNetwork
 from hat_tracker_ros.tracking.boxes import iou
 from hat_tracker_ros.tracking.neighbours import find_overlaps, find_pairs
-from hat_tracker_ros.tracking.network import ExportedNetwork
 
 
 def scattered(random, count, extent):
@@ -40,9 +42,9 @@ def test_ten_times_the_crowd_tries_about_ten_times_the_pairs():
 
 def test_a_crowd_in_blocks_is_scored_on_the_same_pairs_as_whole(monkeypatch):
     class Recording(ExportedNetwork):
-        def judge(self, scene):
+        def run(self, scene):
             self.pairs = scene.pair_tracks, scene.pair_detections
-            return super().judge(scene)
+            return super().run(scene)
 
     def last_pairs():
         random, network = np.random.default_rng(0), Recording("default")
@@ -68,5 +70,8 @@ def test_births_are_chosen_best_first_and_double_no_taken_box(seed):
     for row in np.argsort(-scores, kind="stable"):
         if scores[row] >= config.birth_score and not doubles[row, taken].any():
             taken.append(row)
-    born = choose_births(scores, scores, groups, find_overlaps(boxes), np.arange(3), config)
+    found = SimpleNamespace(
+        scores=scores, confidence=scores, groups=groups, overlaps=find_overlaps(boxes)
+    )
+    born = choose_births(found, np.arange(3), config)
     assert born.tolist() == sorted(taken[3:])

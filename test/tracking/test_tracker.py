@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.tracking import Detections, ScoreScale, Tracker, TrackerConfig, TrackState
-from hat_tracker_ros.tracking.network import ExportedNetwork
+from hat_tracker_ros.tracking.association.network import ExportedNetwork
 
 NOTHING = Detections([], [])
 
@@ -79,9 +79,9 @@ def test_a_crowd_is_tracked_in_any_units_and_with_constant_scores(scale, score):
 
 def test_only_a_few_near_pairs_are_scored():
     class Counting(ExportedNetwork):
-        def judge(self, scene):
+        def run(self, scene):
             self.pairs = len(scene.pair_tracks)
-            return super().judge(scene)
+            return super().run(scene)
 
     network = Counting("default")
     watch(Tracker(network=network), people(*np.arange(300) ** 1.01 * 30), frames=3)

@@ -8,7 +8,7 @@ from torch.nn import functional
 from hat_tracker_ros.cli.main import main
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.tracking import Detections, Tracker, TrackerConfig
-from hat_tracker_ros.tracking.network import SHIPPED_WEIGHTS, ExportedNetwork
+from hat_tracker_ros.tracking.association.network import SHIPPED_WEIGHTS, ExportedNetwork
 from hat_tracker_ros.training import loop
 from hat_tracker_ros.training.clips import draw_clip
 from hat_tracker_ros.training.footage import load_footage
@@ -83,7 +83,7 @@ def test_training_lowers_the_losses_on_unseen_clips(trained, examples):
 def test_frames_exported_one_by_one_equal_the_torch_batch(trained, examples, tmp_path):
     trained.export(tmp_path / "weights.onnx")
     network, chosen = ExportedNetwork(str(tmp_path / "weights.onnx")), examples[::40]
-    exported = zip(*(network.judge(example.scene) for example in chosen), strict=True)
+    exported = zip(*(network.run(example.scene) for example in chosen), strict=True)
     with torch.no_grad():
         eager = trained(*tensors(join(chosen).scene))
     for ours, theirs in zip(exported, eager, strict=True):
@@ -133,7 +133,7 @@ def test_shipped_weights_are_small_and_ignore_position_and_scale(name, examples)
     assert SHIPPED_WEIGHTS[name].stat().st_size < 5e6
     network, scene = ExportedNetwork(name), examples[30].scene
     larger = scene._replace(track_boxes=scene.track_boxes * 4 + 900, boxes=scene.boxes * 4 + 900)
-    first, second = network.judge(scene), network.judge(larger)
+    first, second = network.run(scene), network.run(larger)
     assert second.predicted_boxes == pytest.approx(first.predicted_boxes * 4 + 900, abs=0.1)
     assert second.link_logits == pytest.approx(first.link_logits, abs=0.02)
 

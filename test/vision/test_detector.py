@@ -6,8 +6,8 @@ from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.tracking.boxes import iou
 from hat_tracker_ros.vision.class_names import chosen_class_ids, class_names
 from hat_tracker_ros.vision.detector import Detector
+from hat_tracker_ros.vision.detectors.detr import DetrLayout
 from hat_tracker_ros.vision.devices import Host
-from hat_tracker_ros.vision.layouts import DetrLayout
 
 pytestmark = pytest.mark.slow
 

@@ -8,7 +8,7 @@ from tqdm import tqdm
 from hat_tracker_ros.cli.table import print_scores
 from hat_tracker_ros.config_file import load_config
 from hat_tracker_ros.errors import InputError
-from hat_tracker_ros.offline.discriminability import delta_1000, margins
+from hat_tracker_ros.evaluation.discriminability import delta_1000, margins
 from hat_tracker_ros.offline.frames import Selection
 from hat_tracker_ros.offline.motchallenge import Sequence, find_sequences
 from hat_tracker_ros.offline.sources import open_sequence

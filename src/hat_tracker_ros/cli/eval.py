@@ -7,12 +7,12 @@ from pathlib import Path
 
 from hat_tracker_ros.cli.table import print_scores
 from hat_tracker_ros.errors import InputError, require_extra
+from hat_tracker_ros.evaluation.alignment import Aligned, align
+from hat_tracker_ros.evaluation.description import describe
+from hat_tracker_ros.evaluation.inputs import find_results, read_results, read_truths
+from hat_tracker_ros.evaluation.metrics import evaluate
 from hat_tracker_ros.files import atomic_path
-from hat_tracker_ros.offline.alignment import Aligned, align
 from hat_tracker_ros.offline.annotations import Annotations
-from hat_tracker_ros.offline.collecting import find_results, read_results, read_truths
-from hat_tracker_ros.offline.description import describe
-from hat_tracker_ros.offline.evaluation import evaluate
 from hat_tracker_ros.offline.frames import Selection
 from hat_tracker_ros.offline.outputs import protect
 from hat_tracker_ros.offline.recordings import find_recordings, recording_name
@@ -41,7 +41,7 @@ def run(arguments: Namespace) -> None:
     scores = {label: _score(of) for label, of in runs.items()} if truths else {}
     _print(scores or {label: _describe(of) for label, of in runs.items()}, arguments.json)
     if arguments.report:
-        from hat_tracker_ros.offline.report.page import render
+        from hat_tracker_ros.evaluation.report.page import render
 
         protect([one.path for one in read], arguments.report, "--report")
         recordings = {

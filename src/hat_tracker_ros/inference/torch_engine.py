@@ -13,7 +13,7 @@ from hat_tracker_ros.inference import backends
 from hat_tracker_ros.inference.engine import Role, Shape
 from hat_tracker_ros.inference.networks import load_network
 
-MOST_GRAPHS = 8  # each holds memory; further shapes run without one
+MAX_GRAPHS = 8  # each holds memory; further shapes run without one
 BOX_HEADS = ("bbox_predictor", "bbox_embed")
 
 Forward = Callable[[Tensor], list[Tensor]]
@@ -37,7 +37,7 @@ class TorchEngine:
     def run(self, *inputs: Tensor) -> list[Tensor]:
         (images,) = inputs
         shape = tuple(images.shape)
-        if self._captures and shape not in self._graphs and len(self._graphs) < MOST_GRAPHS:
+        if self._captures and shape not in self._graphs and len(self._graphs) < MAX_GRAPHS:
             try:
                 self._graphs[shape] = _capture(self._forward, images)
             except RuntimeError as error:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from hat_tracker_ros.errors import FrameError
-from hat_tracker_ros.vision.depth_lens import Lens
+from hat_tracker_ros.spatial.lens import Lens
 
-_MOST_TERMS = {"plumb_bob": 14, "rational_polynomial": 14, "equidistant": 4, "fisheye": 4}
+_MAX_TERMS = {"plumb_bob": 14, "rational_polynomial": 14, "equidistant": 4, "fisheye": 4}
 _CALIBRATE = "calibrate the camera"
 
 
@@ -49,13 +49,13 @@ def read_lens(info: Any, image_size: tuple[int, int] | None, is_rectified: bool)
     matrix[:2, 2] -= (roi.x_offset, roi.y_offset)
     matrix[:2] *= np.divide(size, window)[:, None]
     model = info.distortion_model
-    is_fisheye = _MOST_TERMS.get(model) == 4
+    is_fisheye = _MAX_TERMS.get(model) == 4
     if is_rectified or not (d.any() or is_fisheye):
         return Lens(matrix, np.zeros(4), False, size)
-    if model not in _MOST_TERMS or d[_MOST_TERMS[model] :].any():
+    if model not in _MAX_TERMS or d[_MAX_TERMS[model] :].any():
         raise FrameError(
             "calibration",
             f"camera_info's distortion model {model!r} with {len(d)} terms is not supported; "
             "use rectified images, and set depth.images to rectified",
         )
-    return Lens(matrix, np.r_[d, np.zeros(14)][: _MOST_TERMS[model]], is_fisheye, size)
+    return Lens(matrix, np.r_[d, np.zeros(14)][: _MAX_TERMS[model]], is_fisheye, size)

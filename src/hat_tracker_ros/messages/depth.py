@@ -5,10 +5,9 @@ from typing import Any
 
 from hat_tracker_ros.errors import FrameError
 from hat_tracker_ros.messages.images import Encoding, decode_picture, view_pixels
+from hat_tracker_ros.spatial.depth import DepthImage
 from hat_tracker_ros.tracking.boxes import Array
-from hat_tracker_ros.vision.depth import DepthImage
 
-COMPRESSED_SUFFIX = "/compressedDepth"
 _MILLIMETRES, _METRES = Encoding(1, 2, None), Encoding(1, 4, None)
 _ENCODINGS = {"16uc1": _MILLIMETRES, "mono16": _MILLIMETRES, "32fc1": _METRES}
 _SATURATED = 65535  # what some drivers send for "too far"

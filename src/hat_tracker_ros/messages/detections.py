@@ -7,7 +7,7 @@ import numpy as np
 
 from hat_tracker_ros.config import DetectorConfig
 from hat_tracker_ros.errors import FrameError
-from hat_tracker_ros.limits import MOST_CLASSES, check_detection_count
+from hat_tracker_ros.limits import MAX_CLASSES, check_detection_count
 from hat_tracker_ros.tracking import Detections
 from hat_tracker_ros.tracking.boxes import from_centres
 from hat_tracker_ros.tracking.score_scale import ScoreRange, ScoreScale
@@ -45,8 +45,8 @@ class DetectionReader:
 
     def _id_of(self, name: str) -> int:
         if name not in self._class_ids:
-            if len(self.class_names) >= MOST_CLASSES:
-                problem = f"the class {name[:40]!r} is over the limit of {MOST_CLASSES:,} names"
+            if len(self.class_names) >= MAX_CLASSES:
+                problem = f"the class {name[:40]!r} is over the limit of {MAX_CLASSES:,} names"
                 raise FrameError("too_large", f"{problem}; class_id must name a class")
             self._class_ids[name] = len(self.class_names)
             self.class_names.append(name)

@@ -1,22 +1,22 @@
 """Tracks in metres as RViz markers, in the overlay's colours."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from hat_tracker_ros.messages.locator import Located
-from hat_tracker_ros.messages.tracks_3d import box_sizes, header_of, orientation_of
+from hat_tracker_ros.frame import Result
+from hat_tracker_ros.messages.tracks_3d import box_sizes, orientation_of
+from hat_tracker_ros.spatial.positions import rotation_matrix
 from hat_tracker_ros.tracking import TrackState
 from hat_tracker_ros.tracking.boxes import Array
-from hat_tracker_ros.tracking.positions import rotation_matrix
 from hat_tracker_ros.vision.drawing import TRAIL_FRAMES, TRAIL_SECONDS, track_colour, track_label
 
 _PARTS = {"box": "CUBE", "label": "TEXT_VIEW_FACING", "velocity": "ARROW", "trail": "LINE_STRIP"}
 # A marker outlives three frames, so it does not blink, nor stay when the camera or node has died.
-_SHORTEST_LIFE, _LONGEST_LIFE = 3, 60
+_MIN_LIFE, _MAX_LIFE = 3, 60
 _IDS = 2**31
 _TEXT_HEIGHT = 0.2  # metres
 _UNSURE_VELOCITY = 3.0  # summed variance in (m/s)^2, as in a track's first frames
@@ -27,10 +27,9 @@ Trail = deque[tuple[float, Any]]
 class Markers:
     """Draws one camera's tracks, and remembers which are on show and where they have been."""
 
-    def __init__(self, visualization: Any, geometry: Any, std: Any, builtin: Any) -> None:
-        """From the classes in visualization_msgs, geometry_msgs, std_msgs, builtin_interfaces."""
-        self._visualization, self._geometry = visualization, geometry
-        self._std, self._builtin = std, builtin
+    def __init__(self, package: Callable[[str], Any]) -> None:
+        self._visualization, self._geometry = map(package, ("visualization_msgs", "geometry_msgs"))
+        self._std, self._builtin = map(package, ("std_msgs", "builtin_interfaces"))
         self._trails: dict[int, Trail] = {}
         self._time = float("inf")
 
@@ -38,13 +37,13 @@ class Markers:
         marker = self._visualization.Marker
         return self._visualization.MarkerArray(markers=[marker(action=marker.DELETEALL)])
 
-    def draw(self, located: Located, class_names: Sequence[str]) -> Any:
-        now, marker = located.frame.time, self._visualization.Marker
-        life = round(min(max(3 * (now - self._time), _SHORTEST_LIFE), _LONGEST_LIFE))
-        new = partial(marker, header=header_of(located), lifetime=self._builtin.Duration(sec=life))
+    def draw(self, header: Any, result: Result, class_names: Sequence[str]) -> Any:
+        now, marker = result.frame.stamp, self._visualization.Marker
+        life = round(min(max(3 * (now - self._time), _MIN_LIFE), _MAX_LIFE))
+        new = partial(marker, header=header, lifetime=self._builtin.Duration(sec=life))
         before, self._trails, self._time = self._trails, {}, now
         markers = []
-        for track_id, parts in self._tracks(located, class_names, before):
+        for track_id, parts in self._tracks(result, class_names, before):
             markers += [
                 new(ns=name, id=track_id % _IDS, type=getattr(marker, kind), **fields)
                 for (name, kind), fields in zip(_PARTS.items(), parts, strict=True)
@@ -54,10 +53,12 @@ class Markers:
         return self._visualization.MarkerArray(markers=markers)
 
     def _tracks(
-        self, located: Located, class_names: Sequence[str], before: dict[int, Trail]
+        self, result: Result, class_names: Sequence[str], before: dict[int, Trail]
     ) -> Iterator[tuple[int, list[dict[str, Any]]]]:
         """Each shown track's ID, and the fields of its parts."""
-        states, positions, geometry = located.frame.states, located.positions, self._geometry
+        states, located, geometry = result.states, result.located, self._geometry
+        assert located
+        positions = located.positions
         orientation, sizes = orientation_of(geometry, located), box_sizes(positions).tolist()
         up = -rotation_matrix(located.orientation)[:, 1]
         for row in np.flatnonzero(positions.known & (states.states != TrackState.ENDED)):

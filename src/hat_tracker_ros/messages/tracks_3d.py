@@ -5,17 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from hat_tracker_ros.messages.locator import Located
+from hat_tracker_ros.frame import Result
+from hat_tracker_ros.spatial.positions import Located, Positions
 from hat_tracker_ros.tracking.boxes import Array
-from hat_tracker_ros.tracking.positions import Positions
 
 _UNKNOWN_ANGLE = np.pi**2 / 3  # the variance of one that may be anything
-
-
-def header_of(located: Located) -> Any:
-    """The image's stamp, and the frame that the positions are in."""
-    header = located.frame.header
-    return type(header)(stamp=header.stamp, frame_id=located.frame_id or header.frame_id)
 
 
 def orientation_of(geometry: Any, located: Located) -> Any:
@@ -55,12 +49,17 @@ def position_fields(geometry: Any, positions: Positions) -> list[dict[str, Any]]
 
 
 def detection_3d_array(
-    vision: Any, geometry: Any, located: Located, class_names: Sequence[str], spare: list[Any]
+    vision: Any,
+    geometry: Any,
+    header: Any,
+    result: Result,
+    class_names: Sequence[str],
+    spare: list[Any],
 ) -> Any:
     """The tracks whose depth was measured in this frame, written into `spare` detections."""
-    rows, states, positions = located.measured, located.frame.states, located.positions
-    assert rows is not None
-    header = header_of(located)
+    states, located = result.states, result.located
+    assert located and located.measured is not None
+    rows, positions = located.measured, located.positions
     orientation = orientation_of(geometry, located)
     covariances = positions.covariances[rows]
     covariances[:, 3:], covariances[:, :, 3:] = 0, _UNKNOWN_ANGLE * np.eye(6)[:, 3:]
@@ -77,10 +76,10 @@ def detection_3d_array(
     for detection, track_id, class_id, score, centre, size, covariance in zip(
         detections, *columns, strict=True
     ):
-        result, box = detection.results[0], detection.bbox
+        best, box = detection.results[0], detection.bbox
         detection.header, detection.id = header, str(track_id)
-        result.hypothesis.class_id, result.hypothesis.score = class_names[class_id], score
-        result.pose.covariance, box.center.orientation = covariance, orientation
+        best.hypothesis.class_id, best.hypothesis.score = class_names[class_id], score
+        best.pose.covariance, box.center.orientation = covariance, orientation
         position, sides = box.center.position, box.size
         position.x, position.y, position.z = centre
         sides.x, sides.y, sides.z = size

@@ -2,74 +2,68 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
 from rclpy.node import Node
 
+from hat_tracker_ros.config import Config
 from hat_tracker_ros.errors import FrameError, InputError, last_line
-from hat_tracker_ros.messages.locator import DepthTopics, Located, Locator, TrackedFrame
-from hat_tracker_ros.messages.processor import Processor, Result
-from hat_tracker_ros.messages.stamps import Timeline, stamp_seconds
-from hat_tracker_ros.node.depth_inputs import DepthInputs
+from hat_tracker_ros.frame import Result
+from hat_tracker_ros.messages.stamps import stamp_seconds
 from hat_tracker_ros.node.health import Health, Report
-from hat_tracker_ros.node.inputs import Inputs
-from hat_tracker_ros.node.outputs import Outputs, Publications
+from hat_tracker_ros.node.inputs import Subscriptions
+from hat_tracker_ros.node.outputs import Outputs
 from hat_tracker_ros.node.topics import CameraTopics
 from hat_tracker_ros.node.transforms import Transforms
-from hat_tracker_ros.node.worker import NewestFirstWorker
+from hat_tracker_ros.node.worker import Worker
+from hat_tracker_ros.stream.engine import CameraEngine
+from hat_tracker_ros.stream.inputs import Inputs, Messages
+from hat_tracker_ros.stream.locator import DepthTopics, Locator
+from hat_tracker_ros.stream.models import Models
 
 
-class Frame(NamedTuple):
-    header: Any
-    image: Any | None
-    detections: Any | None
-    time: float
-    arrival: float  # on the monotonic clock
-    epoch: int
+class Shared(NamedTuple):
+    """What the cameras of a node have in common."""
+
+    node: Node
+    config: Config  # as it was at configure
+    models: Models
+    id_source: Iterator[int]
+    worker: Worker
+    transforms: Transforms | None
 
 
 class Camera:
     """Frames belong to an epoch, which reset and deactivate end without waiting for the worker."""
 
-    def __init__(
-        self,
-        node: Node,
-        topics: CameraTopics,
-        processor: Processor,
-        outputs: Outputs,
-        worker: NewestFirstWorker[Callable[[], None]],
-        transforms: Transforms | None,
-    ) -> None:
-        self._node, self._worker, self._transforms = node, worker, transforms
-        self.topics, self.processor, self._outputs = topics, processor, outputs
-        outputs.start(processor.pipeline.class_names)
-        self._inputs: Inputs | None = None
-        self._depth_inputs: DepthInputs | None = None
+    def __init__(self, shared: Shared, topics: CameraTopics, outputs: Outputs) -> None:
+        self._shared, self.topics, self._outputs = shared, topics, outputs
+        self._node, self._worker = shared.node, shared.worker
+        self._inputs = Inputs(takes_both=bool(topics.image and topics.detections))
+        names = self._inputs.reader.class_names
+        self._engine = CameraEngine(shared.config, shared.models, names, shared.id_source)
+        outputs.start(self._engine.class_names)
+        self._subscriptions: Subscriptions | None = None
         self._locator = self._new_locator() if topics.depth else None
-        self._health, self._timeline = Health(), Timeline()
-        self._publishing = threading.Lock()
-        self._epoch = self._tracked_epoch = 0
+        self._health, self._publishing, self._epoch = Health(), threading.Lock(), 0
 
     def activate(self) -> None:
-        reliability = self.processor.config.node.reliability
+        given = (self._node, self.topics, self._shared.config.node.reliability)
         self._health.start_listening()
-        self._inputs = Inputs(self._node, self.topics, reliability, self._on_frame)
-        topics = self._inputs.topics
-        if self._locator:
-            self._depth_inputs = DepthInputs(
-                self._node, self.topics, reliability, self._locator, self._ask_to_catch_up
-            )
-            topics = topics + self._depth_inputs.topics
-        self._node.get_logger().info(f"tracking {' and '.join(topics)} -> {self._outputs.topic}")
+        self._subscriptions = Subscriptions(*given, self._on_message, self._on_tick)
+        topics = " and ".join(self._subscriptions.topics)
+        self._node.get_logger().info(f"tracking {topics} -> {self._outputs.topic}")
 
     def deactivate(self) -> None:
-        subscribed = (self._inputs, self._depth_inputs)
-        self._inputs = self._depth_inputs = None
-        for inputs in filter(None, subscribed):
-            inputs.close()
+        subscriptions, self._subscriptions = self._subscriptions, None
+        if subscriptions:
+            subscriptions.close()
         self.reset()
+
+    def adjust(self, config: Config) -> None:
+        self._worker.command(partial(setattr, self._engine, "config", config))
 
     def reset(self) -> None:
         """Nothing of the old tracks is published once this has returned."""
@@ -77,19 +71,22 @@ class Camera:
             self._epoch += 1
             if self._locator:
                 self._outputs.remove_markers()
-        self._timeline = Timeline()
+        self._inputs.restart()
+        self._worker.command(self._forget)
 
     def report(self, warnings: Iterable[str | None]) -> Report | None:
         """None while not active."""
-        inputs, depth, timeline = self._inputs, self._depth_inputs, self._timeline
+        inputs, timeline = self._subscriptions, self._inputs.timeline
         if inputs is None:
             return None
-        warnings = [inputs.explain_unpaired(), depth.explain() if depth else None, *warnings]
+        unpaired = inputs.explain_unpaired(self._inputs.pairing.miss)
+        problem = self._locator.problem if self._locator else None
+        warnings = [unpaired, problem and inputs.explain_depth(problem), *warnings]
         if cause := timeline.estimated_because:
             advice = "set header.stamp in the publisher"
             warnings.append(f"time is estimated from arrivals, since {cause}; {advice}")
         values = {
-            "topic": ", ".join(inputs.topics + (depth.topics if depth else [])),
+            "topic": ", ".join(inputs.topics),
             "reliability": inputs.reliability,
             "time_rewinds": timeline.rewinds,
             "clock_jumps": timeline.jumps,
@@ -103,31 +100,44 @@ class Camera:
     def _new_locator(self) -> Locator:
         names = (self.topics.image, self.topics.depth, self.topics.camera_info)
         topics = DepthTopics(*(name and self._node.resolve_topic_name(name) for name in names))
-        config, lookup = (
-            self.processor.config,
-            self._transforms.lookup if self._transforms else None,
-        )
+        config, transforms = self._shared.config, self._shared.transforms
+        lookup = transforms.lookup if transforms else None
         return Locator(config.depth, topics, lookup, backlog=config.node.queue_size)
 
-    def _on_frame(self, image: Any | None, detections: Any | None) -> None:
-        header, arrival = (detections or image).header, time.monotonic()  # type: ignore[union-attr]
-        self._health.received(is_unpaired=image is None and self.processor.takes_images)
-        is_simulated, rewinds = self._node.get_clock().ros_time_is_active, self._timeline.rewinds
+    def _on_message(self, kind: str, message: Any) -> None:
+        if self._locator and kind == "camera_info":
+            self._locator.add_camera_info(message)
+        elif self._locator and kind == "depth":
+            self._locator.add_depth(message)
+            self._ask_to_catch_up()
+        else:
+            image, detections = (message, None) if kind == "image" else (None, message)
+            for messages in self._inputs.join(Messages(image, detections, time.monotonic_ns())):
+                self._on_frame(messages)
+
+    def _on_tick(self) -> None:
+        for messages in self._inputs.release(time.monotonic()):
+            self._on_frame(messages)
+        self._ask_to_catch_up()
+
+    def _on_frame(self, messages: Messages) -> None:
+        self._health.received(is_unpaired=messages.image is None and bool(self.topics.image))
+        timeline, rewinds = self._inputs.timeline, self._inputs.timeline.rewinds
+        clock = self._now() if self._node.get_clock().ros_time_is_active else time.monotonic()
         try:
-            clock = self._now() if is_simulated else arrival
-            moment = self._timeline.advance(stamp_seconds(header), clock)
+            stamp = timeline.advance(stamp_seconds(messages.header), clock)
         except FrameError as error:
-            self._health.rejected(error.cause, str(error))
-            return
-        if self._transforms and self._timeline.rewinds > rewinds:
-            self._transforms.clear()
-        frame = Frame(header, image, detections, moment, arrival, self._epoch)
-        if self._worker.submit(partial(self._work, partial(self._track, frame)), lane=self):
+            return self._health.rejected(error.cause, str(error))
+        if self._shared.transforms and timeline.rewinds > rewinds:
+            self._shared.transforms.clear()
+        job = partial(self._work, partial(self._track, messages, stamp, self._epoch))
+        if self._worker.submit(job, self, self._shared.config.node.queue_size):
             self._health.dropped("busy")
 
     def _ask_to_catch_up(self) -> None:
         if self._locator and self._locator.is_waiting:
-            self._worker.submit(partial(self._work, self._catch_up), lane=self._locator)
+            job = partial(self._work, partial(self._catch_up, self._epoch))
+            self._worker.submit(job, lane=self._locator)
 
     # The rest runs on the worker.
 
@@ -140,64 +150,58 @@ class Camera:
             kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
             self._health.failed(kind + last_line(error))
 
-    def _join_epoch(self) -> int:
-        epoch = self._epoch
-        if epoch != self._tracked_epoch:
-            self._tracked_epoch = epoch
-            self.processor.pipeline.reset()
-            if self._locator:
-                self._locator.reset()
-        return epoch
+    def _forget(self) -> None:
+        self._engine.reset()
+        if self._locator:
+            self._locator.reset()
 
-    def _track(self, frame: Frame) -> None:
-        if frame.epoch != self._join_epoch():
+    def _track(self, messages: Messages, stamp: float, epoch: int) -> None:
+        if epoch != self._epoch:
             return self._health.dropped("reset")
-        result = self.processor.process(frame.image, frame.detections, frame.time)
-        started = time.monotonic()
-        if not self._publish(self._outputs.tracks(frame.header, result.tracks), frame.epoch):
+        engine = self._engine
+        frame = self._inputs.read(messages, stamp, engine.config.detector)
+        self._publish(
+            engine.track(engine.observe(engine.models.detect(frame, engine.config))), epoch
+        )
+
+    def _publish(self, result: Result, epoch: int) -> None:
+        started, frame = time.monotonic(), result.frame
+        if not self._send(result, epoch, "tracks"):
             return self._health.dropped("reset")
         latencies = {
-            "pipeline": sum(result.stage_seconds.values()),
-            "arrival_to_publish": time.monotonic() - frame.arrival,
+            "pipeline": sum(frame.seconds.values()),
+            "arrival_to_publish": time.monotonic() - frame.arrival * 1e-9,
             "stamp_to_publish": self._now() - stamp_seconds(frame.header),
         }
-        self._publish(self._less_urgent(frame, result), frame.epoch)
-        stages = result.stage_seconds | {"publishing": time.monotonic() - started}
-        state = {"tracks": len(result.tracks), **self.processor.pipeline.tracker.statistics()}
+        ready, located = [], result
+        if locator := self._locator:
+            locator.add_result(result, time.monotonic())
+            ready = self._ready(locator)
+            # The states go out now, with a predicted position if this frame's depth is late.
+            located = locator.predict(result) if locator.is_waiting else ready[-1]
+        self._send(located, epoch, "track_states")
+        for located in ready:
+            self._send(located, epoch, "tracks_3d", "markers")
+        self._send(result, epoch, "overlay")
+        stages = frame.seconds | {"publishing": time.monotonic() - started}
+        state = {"tracks": len(result.tracks), **self._engine.tracker.statistics()}
         return self._health.processed(stages, latencies, state)
 
-    def _less_urgent(self, frame: Frame, result: Result) -> Publications:
-        states = self.processor.pipeline.tracker.states
-        if self._locator:
-            size = None if result.image is None else (result.image.shape[1], result.image.shape[0])
-            tracked = TrackedFrame(frame.header, frame.time, states(), size)
-            self._locator.add_frame(tracked, time.monotonic())
-            ready = self._ready(self._locator)
-            # The states go out now, with a predicted position if this frame's depth is late.
-            located = self._locator.predict(tracked) if self._locator.is_waiting else ready[-1]
-            yield from self._outputs.states(frame.header, lambda: tracked.states, located)
-            for located in ready:
-                yield from self._outputs.in_metres(located)
-        else:
-            yield from self._outputs.states(frame.header, states)
-        yield from self._outputs.overlay(frame.header, result)
-
-    def _catch_up(self) -> None:
+    def _catch_up(self, epoch: int) -> None:
         assert self._locator is not None
-        epoch = self._join_epoch()
-        for located in self._ready(self._locator):
-            self._publish(self._outputs.in_metres(located), epoch)
+        for located in self._ready(self._locator) if epoch == self._epoch else ():
+            self._send(located, epoch, "tracks_3d", "markers")
 
-    def _ready(self, locator: Locator) -> list[Located]:
-        started = time.monotonic()
+    def _ready(self, locator: Locator) -> list[Result]:
+        started, before = time.monotonic(), locator.counts["frames_with_depth"]
         ready = list(locator.release(started))
-        if measured := sum(located.measured is not None for located in ready):
+        if measured := locator.counts["frames_with_depth"] - before:
             self._health.took("depth", (time.monotonic() - started) / measured)
         return ready
 
-    def _publish(self, publications: Publications, epoch: int) -> bool:
+    def _send(self, result: Result, epoch: int, *topics: str) -> bool:
         """Return whether the epoch has lasted."""
-        for publish in publications:
+        for publish in self._outputs.publications(result, topics):
             with self._publishing:
                 if epoch != self._epoch:
                     return False

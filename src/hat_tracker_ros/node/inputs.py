@@ -1,55 +1,67 @@
-"""One camera's subscriptions, as one stream of frames."""
+"""One camera's subscriptions, and why nothing useful comes of them."""
 
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
-from sensor_msgs.msg import CompressedImage, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from hat_tracker_ros.messages.pairing import Pair, Pairing
-from hat_tracker_ros.node.subscription import FittedSubscription, SubscriptionGroup
+from hat_tracker_ros.node.subscription import FittedSubscription
 from hat_tracker_ros.node.topics import COMPRESSED_SUFFIX, CameraTopics, published_topics
 from vision_msgs.msg import Detection2DArray
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+_CHECK_SECONDS = 0.1
 
 
-class Inputs(SubscriptionGroup):
+class Subscriptions:
+    """Keeps them fitted to their publishers, even while simulated time stands still."""
+
     def __init__(
         self,
         node: Node,
         topics: CameraTopics,
         reliability: str,
-        on_frame: Callable[[Any | None, Any | None], None],
+        on_message: Callable[[str, Any], None],
+        on_tick: Callable[[], None],
     ) -> None:
-        """`on_frame` takes an image and detections, either of which may be None."""
-        self._on_frame = on_frame
-        self._has_detections = bool(topics.detections)
-        self._pairing = Pairing() if topics.image and topics.detections else None
-        wanted: list[tuple[type, str, Callable[[Any], None]]] = []
-        if topics.detections:
-            wanted.append((Detection2DArray, topics.detections, self._on_detections))
-        if topics.image:
-            is_compressed = node.resolve_topic_name(topics.image).endswith(COMPRESSED_SUFFIX)
-            wanted.append(
-                (CompressedImage if is_compressed else Image, topics.image, self._on_image)
-            )
-        subscriptions = [FittedSubscription(node, *one, reliability) for one in wanted]
-        super().__init__(node, subscriptions, self._release)
+        """`on_message` takes the kind of input, as `topics` names it, and the message."""
+        self._node, self._on_tick = node, on_tick
+        self._by_kind: dict[str, FittedSubscription] = {}
+        for kind in ("detections", "image", "depth", "camera_info"):
+            if name := getattr(topics, kind):
+                is_compressed = node.resolve_topic_name(name).endswith(
+                    (COMPRESSED_SUFFIX, "/compressedDepth")
+                )
+                types = {"detections": Detection2DArray, "camera_info": CameraInfo}
+                wanted = types.get(kind, CompressedImage if is_compressed else Image)
+                self._by_kind[kind] = FittedSubscription(
+                    node, wanted, name, partial(on_message, kind), reliability
+                )
+        self.topics = [subscription.topic for subscription in self._by_kind.values()]
+        self._leading = next(iter(self._by_kind.values()))
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._timer = node.create_timer(_CHECK_SECONDS, self._tick, clock=steady)
 
     @property
     def reliability(self) -> str:
-        return str(self._subscriptions[0].reliability.name).lower()
+        return str(self._leading.reliability.name).lower()
+
+    def close(self) -> None:
+        self._node.destroy_timer(self._timer)
+        for subscription in self._by_kind.values():
+            subscription.close()
 
     def explain_silence(self) -> str:
         topic = self.topics[0]
         what, argument, types = "images", "image", list(IMAGE_TYPES)
-        if self._has_detections:
+        if "detections" in self._by_kind:
             what, argument, types = "detections", "detections", ["vision_msgs/msg/Detection2DArray"]
         published = published_topics(self._node, *types)
         found = f"{argument} topics now: {', '.join(published) or 'none'}"
-        if self._subscriptions[0].is_refused():
+        if self._leading.is_refused():
             advice = "its publisher is best effort: set node.reliability to auto"
         elif topic in published:
             advice = "it has a publisher: check that it runs, and see docs/node.md on large images"
@@ -59,32 +71,26 @@ class Inputs(SubscriptionGroup):
             advice = f"start its publisher or set {argument}:=TOPIC"
         return f"no {what} on {topic}; {advice} ({found})"
 
-    def explain_unpaired(self) -> str | None:
-        miss = self._pairing.miss if self._pairing else None
+    def explain_unpaired(self, miss: float | None) -> str | None:
         if miss is None:
             return None
         cause = "has come" if miss == float("inf") else f"has their stamp (off by {miss:.3f} s)"
         return (
-            f"tracking detections without appearance: no image on {self.topics[-1]} {cause}; "
+            f"tracking detections without appearance: no image on {self.topics[1]} {cause}; "
             "check that topic, and that the detector copies the image's header"
         )
 
-    def _on_image(self, image: Any) -> None:
-        if self._pairing:
-            self._pass_on(self._pairing.add_image(image, time.monotonic()))
-        else:
-            self._on_frame(image, None)
+    def explain_depth(self, problem: str) -> str:
+        """Add the topics that could stand in for one that nobody publishes."""
+        if self._by_kind["depth"].is_refused():
+            return f"{problem} (its publisher is best effort: set node.reliability to auto)"
+        kinds = {"image": IMAGE_TYPES, "camera_info": ("sensor_msgs/msg/CameraInfo",)}
+        for topic, (kind, types) in zip(self.topics[-2:], kinds.items(), strict=True):
+            if topic not in (published := published_topics(self._node, *types)):
+                return f"{problem} ({kind} topics now: {', '.join(published) or 'none'})"
+        return problem
 
-    def _on_detections(self, detections: Any) -> None:
-        if self._pairing:
-            self._pass_on(self._pairing.add_detections(detections, time.monotonic()))
-        else:
-            self._on_frame(None, detections)
-
-    def _release(self) -> None:
-        if self._pairing:
-            self._pass_on(self._pairing.release(time.monotonic()))
-
-    def _pass_on(self, pairs: Iterable[Pair]) -> None:
-        for pair in pairs:
-            self._on_frame(*pair)
+    def _tick(self) -> None:
+        for subscription in self._by_kind.values():
+            subscription.refit()
+        self._on_tick()

@@ -1,18 +1,18 @@
 """The node from configure to cleanup: its cameras, and the models and worker that they share."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from rclpy.node import Node
 
 from hat_tracker_ros.config import Config
-from hat_tracker_ros.messages.processor import Processor
-from hat_tracker_ros.node.camera import Camera
+from hat_tracker_ros.node.camera import Camera, Shared
 from hat_tracker_ros.node.health import Report
 from hat_tracker_ros.node.outputs import Outputs
 from hat_tracker_ros.node.topics import camera_topics
 from hat_tracker_ros.node.transforms import Transforms
-from hat_tracker_ros.node.worker import NewestFirstWorker
+from hat_tracker_ros.node.worker import Worker
+from hat_tracker_ros.stream.models import Models
 
 _STOP_SECONDS = 4.0  # ros2 launch waits 5 after Ctrl-C
 _NO_TF2 = (
@@ -26,9 +26,7 @@ class Session:
         self, node: Node, config: Config, outputs: dict[str, Outputs], id_source: Iterator[int]
     ) -> None:
         cameras = camera_topics(node, config)
-        first = Processor(config, bool(cameras[0].image), bool(cameras[0].detections), id_source)
-        processors = [first, *(first.for_another_camera() for _ in cameras[1:])]
-        self._pipeline = first.pipeline
+        self._models = Models(config, not cameras[0].detections, bool(cameras[0].image))
         self._transforms, self._warning = None, None
         if config.depth.target_frame and any(topics.depth for topics in cameras):
             with contextlib.suppress(ImportError):
@@ -36,13 +34,9 @@ class Session:
                     node, config.depth.target_frame, config.node.queue_size
                 )
             self._warning = None if self._transforms else _NO_TF2
-        self._worker = NewestFirstWorker[Callable[[], None]](
-            lambda job: job(), config.node.queue_size
-        )
-        self._cameras = [
-            Camera(node, topics, processor, outputs[topics.name], self._worker, self._transforms)
-            for topics, processor in zip(cameras, processors, strict=True)
-        ]
+        self._worker = Worker("tracking")
+        shared = Shared(node, config, self._models, id_source, self._worker, self._transforms)
+        self._cameras = [Camera(shared, topics, outputs[topics.name]) for topics in cameras]
 
     def activate(self) -> None:
         for camera in self._cameras:
@@ -65,16 +59,18 @@ class Session:
 
     def adjust(self, config: Config) -> None:
         """Use these settings from the next frame on, or refuse them."""
-        self._pipeline.check_classes(config.detector.classes)
+        if self._models.detector:
+            self._models.detector.choose_classes(config.detector.classes)
         for camera in self._cameras:
-            camera.processor.config = config
+            camera.adjust(config)
 
     def reports(self) -> dict[str, Report]:
         """By camera name; empty while not active."""
         engines = {}
         for role in ("detector", "embedder"):
-            engines[f"{role}_engine"] = self._pipeline.engines.get(role, "none")
-            engines[f"{role}_engine_reason"] = self._pipeline.engine_reasons.get(role, "no model")
+            engines[f"{role}_engine"] = self._models.engines.get(role, "none")
+            model = self._models.loaded.get(role)
+            engines[f"{role}_engine_reason"] = model.reason if model else "no model"
         return {
             camera.topics.name: report._replace(values=report.values | engines)
             for camera in self._cameras

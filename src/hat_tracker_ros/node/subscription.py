@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import CameraInfo
 
 _DEPTH = 10  # the callback only hands over, so these drain at once
-_CHECK_SECONDS = 0.1
 _POLICIES = {"reliable": ReliabilityPolicy.RELIABLE, "best_effort": ReliabilityPolicy.BEST_EFFORT}
 
 Fit = tuple[ReliabilityPolicy, DurabilityPolicy]
@@ -24,12 +23,11 @@ class FittedSubscription:
         name: str,
         callback: Callable[[Any], None],
         reliability: str,
-        latched: bool = False,
     ) -> None:
-        """With `latched`, it also takes what publishers keep for latecomers."""
         self._node = node
         self._request = (kind, name, callback)
-        self._forced, self._latched = _POLICIES.get(reliability), latched
+        self._latched = kind is CameraInfo  # which is often sent once, and kept for latecomers
+        self._forced = None if self._latched else _POLICIES.get(reliability)
         self.topic: str = node.resolve_topic_name(name)
         widest = (self._forced or ReliabilityPolicy.BEST_EFFORT, DurabilityPolicy.VOLATILE)
         self._subscribe(self._fit() or widest)
@@ -67,25 +65,3 @@ class FittedSubscription:
         self.reliability, self._durability = fit
         profile = QoSProfile(depth=_DEPTH, reliability=fit[0], durability=fit[1])
         self._subscription = self._node.create_subscription(*self._request, profile)
-
-
-class SubscriptionGroup:
-    """Keeps its subscriptions fitted, even while simulated time stands still."""
-
-    def __init__(
-        self, node: Node, subscriptions: list[FittedSubscription], on_tick: Callable[[], object]
-    ) -> None:
-        self._node, self._subscriptions, self._on_tick = node, subscriptions, on_tick
-        self.topics = [subscription.topic for subscription in subscriptions]
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self._timer = node.create_timer(_CHECK_SECONDS, self._tick, clock=steady)
-
-    def close(self) -> None:
-        self._node.destroy_timer(self._timer)
-        for subscription in self._subscriptions:
-            subscription.close()
-
-    def _tick(self) -> None:
-        for subscription in self._subscriptions:
-            subscription.refit()
-        self._on_tick()

@@ -1,4 +1,4 @@
-"""Videos and MOTChallenge files in and out, and their scoring."""
+"""Recordings in, files out."""
 
 import os
 

@@ -9,21 +9,22 @@ import PIL
 
 from hat_tracker_ros.config import Config
 from hat_tracker_ros.files import short_key
+from hat_tracker_ros.offline.cache_file import CacheFile
 from hat_tracker_ros.offline.frames import Selection, Source
-from hat_tracker_ros.offline.saved import Saved
-from hat_tracker_ros.pipeline import Pipeline
+from hat_tracker_ros.stream.models import Models
 
 _SUFFIX = ".observations"
-_CODE = ("pipeline.py", "inference", "messages", "offline", "vision", "tracking/score_scale.py")
+_CODE = ("inference", "messages", "offline", "stream", "vision", "tracking/score_scale.py")
 
 
 class Cache:
     """A file's name has one key for what decides the detections, and one for the rest."""
 
     def __init__(
-        self, folder: Path, source: Source, selection: Selection, config: Config, pipeline: Pipeline
+        self, folder: Path, source: Source, selection: Selection, config: Config, loaded: Models
     ) -> None:
-        models, tracker = pipeline.model_identities(), config.tracker
+        models = {role: (one.digest(), loaded.engines[role]) for role, one in loaded.loaded.items()}
+        tracker = config.tracker
         detections = short_key(
             _code(),
             [_file_state(path) for path in source.inputs if path.is_file()],
@@ -39,13 +40,13 @@ class Cache:
         self._similar = f"*-{detections}-*{_SUFFIX}"
         self.path = folder / f"{source.name[:100]}-{detections}-{rest}{_SUFFIX}"
 
-    def observations(self) -> Saved | None:
-        return Saved.open(self.path)
+    def observations(self) -> CacheFile | None:
+        return CacheFile.open(self.path)
 
-    def detections(self) -> Saved | None:
+    def detections(self) -> CacheFile | None:
         """Observations with the right detections, but other embeddings or camera motion."""
         paths = (path for path in self.path.parent.glob(self._similar) if path != self.path)
-        return next(filter(None, map(Saved.open, paths)), None)
+        return next(filter(None, map(CacheFile.open, paths)), None)
 
 
 def _file_state(path: Path) -> tuple[object, ...]:

@@ -5,14 +5,13 @@ from collections.abc import Callable, Collection, Container, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from hat_tracker_ros.errors import InputError
-from hat_tracker_ros.messages.locator import Located
+from hat_tracker_ros.frame import Frame, Result
+from hat_tracker_ros.messages.stamps import plain_header
 from hat_tracker_ros.offline.motchallenge import second_half_start
-from hat_tracker_ros.tracking import Detections, ScoreScale, Tracks, TrackStates
+from hat_tracker_ros.tracking import Detections
 from hat_tracker_ros.tracking.boxes import Array
-from hat_tracker_ros.vision.drawing import Overlay
 
 # Added to the time of a video or sequence in a bag, since to ROS a stamp of 0 means none.
 FIRST_STAMP = 10**9  # nanoseconds
@@ -53,26 +52,14 @@ class Selection:
         return self.only or range(self.frame_numbers(length).start, sys.maxsize, self.stride)
 
 
-class Origin(NamedTuple):
-    """A frame's place in a bag. Times are nanoseconds."""
-
-    stamp: int
-    frame_id: str
-    recorded: int
-
-
-@dataclass(frozen=True)
-class Frame:
-    number: int  # the source's own, from 1
-    stamp: float  # the tracker's time, in seconds
-    image: Array | None
-    detections: Detections | None = None
-    score_scale: ScoreScale | None = None  # of detections from a topic
-    origin: Origin | None = None
-
-    def in_a_bag(self) -> Origin:
-        time = round(self.stamp * 1e9) + (FIRST_STAMP if self.stamp < _DATES_FROM else 0)
-        return self.origin or Origin(time, "camera", time)
+def stamped_frame(
+    number: int, stamp: float, image: Array | None, detections: Detections | None = None
+) -> Frame:
+    """A frame of a recording that has no headers of its own."""
+    time = round(stamp * 1e9) + (FIRST_STAMP if stamp < _DATES_FROM else 0)
+    return Frame(
+        number, stamp, image, detections, header=plain_header(time, "camera"), arrival=time
+    )
 
 
 @dataclass
@@ -94,7 +81,7 @@ class Remarks:
         ]
 
 
-Locate = Callable[[Frame, TrackStates], Located]
+Locate = Callable[[Result], Result]
 
 
 @dataclass(frozen=True)
@@ -109,21 +96,4 @@ class Source:
     open_depth: Callable[[], AbstractContextManager[Locate | None]] = nullcontext
 
 
-class Tracked(NamedTuple):
-    """A frame and what became of it."""
-
-    frame: Frame
-    tracks: Tracks
-    class_names: list[str]
-    states: TrackStates | None  # only where they are written
-    located: Located | None  # only with depth
-
-    def drawn(self, overlay: Overlay) -> Array | None:
-        if self.frame.image is None:
-            return None
-        ids, boxes = self.tracks.ids, self.tracks.boxes
-        names = [self.class_names[class_id] for class_id in self.tracks.class_ids]
-        return overlay.draw(self.frame.image, self.frame.stamp, ids, boxes, names)
-
-
-Write = Callable[[Tracked], object]
+Write = Callable[[Result], object]

@@ -17,7 +17,7 @@ from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.offline.frames import Source
 from hat_tracker_ros.offline.run import Plan, Run, Summary
 from hat_tracker_ros.offline.sources import open_source
-from hat_tracker_ros.pipeline import Pipeline
+from hat_tracker_ros.stream.models import Models
 
 GoesOn = Callable[[int], bool]  # takes the frames done since it was last asked
 
@@ -28,7 +28,7 @@ class Job(NamedTuple):
     paths: list[Path]
 
 
-def in_turn(plan: Plan, models: Pipeline, jobs: list[Job], goes_on: GoesOn) -> Iterator[Summary]:
+def in_turn(plan: Plan, models: Models, jobs: list[Job], goes_on: GoesOn) -> Iterator[Summary]:
     for job in jobs:
         if goes_on(0):
             yield Run(plan, models, job.source, job.paths).track(lambda: goes_on(1))

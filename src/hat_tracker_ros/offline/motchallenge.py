@@ -16,6 +16,7 @@ from hat_tracker_ros.offline.text_table import read_table
 from hat_tracker_ros.offline.video import Video
 from hat_tracker_ros.tracking import Tracks
 from hat_tracker_ros.tracking.boxes import Array
+from hat_tracker_ros.tracking.columns import Columns
 
 # MOT17's person on a vehicle, static person, distractor and reflection: neither hit nor miss.
 DISTRACTOR_CLASSES = (2, 7, 8, 12)
@@ -23,7 +24,7 @@ _INFO = "seqinfo.ini"
 
 
 @dataclass(frozen=True)
-class Rows:
+class Rows(Columns):
     """A table of boxes: detections, labels or results."""
 
     frames: Array
@@ -31,12 +32,6 @@ class Rows:
     boxes: Array  # xyxy
     scores: Array  # in labels, 0 marks a box that is not scored
     classes: Array  # MOT17's label classes; 1 (pedestrian) where the file has none
-
-    def __len__(self) -> int:
-        return len(self.frames)
-
-    def __getitem__(self, index: Array) -> "Rows":
-        return Rows(**{name: column[index] for name, column in vars(self).items()})
 
     @classmethod
     def from_table(cls, table: Array) -> "Rows":

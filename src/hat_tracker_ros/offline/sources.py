@@ -7,7 +7,8 @@ from pathlib import Path
 from hat_tracker_ros.config import Config
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.files import plain_name
-from hat_tracker_ros.offline.frames import Frame, Selection, Source
+from hat_tracker_ros.frame import Frame
+from hat_tracker_ros.offline.frames import Selection, Source, stamped_frame
 from hat_tracker_ros.offline.images import image_files, read_image, stamps_in_names
 from hat_tracker_ros.offline.motchallenge import Sequence, is_sequence
 from hat_tracker_ros.offline.recordings import is_bag
@@ -37,7 +38,7 @@ def open_source(path: Path, selection: Selection, config: Config | None = None) 
 
 def _open_video(path: Path, selection: Selection) -> Source:
     video = Video(path)
-    frames = (Frame(*frame) for frame in video.frames(selection.wanted(video.length)))
+    frames = (stamped_frame(*frame) for frame in video.frames(selection.wanted(video.length)))
     count = len(selection.chosen(video.length))
     return Source(path.stem, video.frame_rate / selection.stride, count, frames, [path])
 
@@ -50,7 +51,8 @@ def _open_images(folder: Path, selection: Selection) -> Source:
     stamps = named or [index / rate for index in range(len(files))]
     numbers = selection.chosen(len(files))
     frames = (
-        Frame(number, stamps[number - 1], read_image(files[number - 1])) for number in numbers
+        stamped_frame(number, stamps[number - 1], read_image(files[number - 1]))
+        for number in numbers
     )
     return Source(plain_name(folder), rate / selection.stride, len(numbers), frames, files)
 
@@ -63,7 +65,7 @@ def open_sequence(sequence: Sequence, selection: Selection) -> Source:
     def frames() -> Iterator[Frame]:
         for number, image in zip(numbers, images, strict=True):
             found = None if rows is None else Detections(rows[number].boxes, rows[number].scores)
-            yield Frame(number, sequence.stamp(number), image, found)
+            yield stamped_frame(number, sequence.stamp(number), image, found)
 
     texts = [sequence.info_path, sequence.detections_path, sequence.labels_path]
     rate = sequence.frame_rate / selection.stride

@@ -3,47 +3,67 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
 import cv2
 
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.files import atomic_path
+from hat_tracker_ros.frame import Result
+from hat_tracker_ros.messages.topics import TOPICS, ResultMessages
 from hat_tracker_ros.offline.background import write_behind
-from hat_tracker_ros.offline.frames import Tracked, Write
+from hat_tracker_ros.offline.frames import Write
 from hat_tracker_ros.offline.motchallenge import format_rows
 from hat_tracker_ros.tracking.boxes import Array
 from hat_tracker_ros.vision.drawing import Overlay
 
 _TIME_BASE = Fraction(1, 90_000)
-_SHORTEST_FRAME = 5e-5  # seconds
+_MIN_FRAME_SECONDS = 5e-5  # seconds
 
 
-def open_writer(path: Path, frame_rate: float, overlay: bool) -> AbstractContextManager[Write]:
+def open_writer(
+    path: Path, frame_rate: float, class_names: list[str], overlay: bool
+) -> AbstractContextManager[Write]:
     """`path` is a scratch file; `overlay` adds the annotated images to a bag."""
     if path.suffix.lower() == ".txt":
         return _row_writer(path)
     if path.suffix.lower() == ".mp4":
-        return write_behind(_overlay_writer(path, frame_rate))
-    from hat_tracker_ros.offline.bags.results import result_writer
-
-    return write_behind(result_writer(path, overlay))
+        return write_behind(_overlay_writer(path, frame_rate, class_names))
+    return write_behind(_bag_writer(path, class_names, overlay))
 
 
 @contextmanager
 def _row_writer(path: Path) -> Iterator[Write]:
     with path.open("w", encoding="utf-8") as file:
-        yield lambda tracked: file.write(format_rows(tracked.frame.number, tracked.tracks))
+        yield lambda result: file.write(format_rows(result.frame.number, result.tracks))
 
 
 @contextmanager
-def _overlay_writer(path: Path, frame_rate: float) -> Iterator[Write]:
+def _bag_writer(path: Path, class_names: list[str], overlay: bool) -> Iterator[Write]:
+    from hat_tracker_ros.offline.bags.definitions import Package
+    from hat_tracker_ros.offline.bags.writer import bag_writer, image_message
+
+    messages = ResultMessages(Package, class_names, partial(image_message, encoding="jpeg"))
+    names = {topic: topic for topic in TOPICS} | {"overlay": "overlay/compressed" * overlay}
+    with bag_writer(path) as bag:
+
+        def write(result: Result) -> None:
+            for topic, name in names.items():
+                if name and (message := messages.build(topic, result)):
+                    bag.add(f"/hat_tracker/{name}", result.frame.arrival, message)
+
+        yield write
+
+
+@contextmanager
+def _overlay_writer(path: Path, frame_rate: float, class_names: list[str]) -> Iterator[Write]:
     overlay = Overlay()
     with video_writer(path, frame_rate) as add_image:
 
-        def write(tracked: Tracked) -> None:
-            if (drawn := tracked.drawn(overlay)) is not None:
-                add_image(drawn, tracked.frame.stamp)
+        def write(result: Result) -> None:
+            if result.frame.image is not None:
+                add_image(overlay.draw_result(result, class_names), result.frame.stamp)
 
         yield write
 
@@ -53,7 +73,7 @@ def video_writer(path: Path, frame_rate: float) -> Iterator[Callable[[Array, flo
     """Yield a function that adds a BGR image to an H.264 file, shown at its stamp."""
     import av
 
-    with atomic_path(path) as partial, av.open(str(partial.resolve()), "w", "mp4") as container:
+    with atomic_path(path) as scratch, av.open(str(scratch.resolve()), "w", "mp4") as container:
         rate = Fraction(frame_rate).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, {"preset": "ultrafast"})
         stream.codec_context.time_base = _TIME_BASE
@@ -68,9 +88,11 @@ def video_writer(path: Path, frame_rate: float) -> Iterator[Callable[[Array, flo
             if start is None:
                 start = stamp
                 stream.codec_context.height, stream.codec_context.width = even.shape[:2]
-            elif stamp - start < shown + _SHORTEST_FRAME:  # a bag's stamps may repeat or go back
+            elif stamp - start < shown + _MIN_FRAME_SECONDS:  # a bag's stamps may repeat or go back
                 start = (
-                    stamp - shown - (_SHORTEST_FRAME if stamp - start >= shown else 1 / frame_rate)
+                    stamp
+                    - shown
+                    - (_MIN_FRAME_SECONDS if stamp - start >= shown else 1 / frame_rate)
                 )
             shown = stamp - start
             planes: Array = cv2.cvtColor(even, cv2.COLOR_BGR2YUV_I420)

@@ -8,7 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 from hat_tracker_ros.errors import InputError
 
 Array = NDArray[Any]
-LARGEST_COORDINATE = 1e7
+Boxes = NDArray[np.floating[Any]]
+Mask = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+MAX_COORDINATE = 1e7
 
 
 def sizes(boxes: Array) -> Array:
@@ -18,7 +21,7 @@ def sizes(boxes: Array) -> Array:
 
 def are_sound(boxes: Array) -> Array:
     """Which boxes are finite, and still have a size in the networks' float32."""
-    boxes = np.where(np.abs(boxes) < LARGEST_COORDINATE, boxes, np.nan)
+    boxes = np.where(np.abs(boxes) < MAX_COORDINATE, boxes, np.nan)
     has_size = sizes(boxes) > 1e-5 * (0.1 + np.abs(boxes[:, :2]))
     result: Array = has_size[:, 0] & has_size[:, 1]
     return result

@@ -6,7 +6,7 @@ import numpy as np
 
 from hat_tracker_ros.tracking.boxes import Array
 
-LARGEST_LEAD = 10  # votes; bounds how long a wrong label can outlast the evidence
+MAX_LEAD = 10  # votes; bounds how long a wrong label can outlast the evidence
 
 
 class ClassGroups:
@@ -23,4 +23,4 @@ class ClassGroups:
 def vote(labels: Array, leads: Array, seen: Array) -> tuple[Array, Array]:
     """One step of a running majority vote: the new labels, and by how much they lead."""
     leads = leads + np.where(labels == seen, 1, -1)
-    return np.where(leads < 0, seen, labels), np.minimum(np.abs(leads), LARGEST_LEAD)
+    return np.where(leads < 0, seen, labels), np.minimum(np.abs(leads), MAX_LEAD)

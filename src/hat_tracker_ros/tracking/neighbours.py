@@ -9,7 +9,7 @@ from hat_tracker_ros.tracking.boxes import Array, areas, intersections
 
 Rows = Array | slice
 PAIRS_AT_ONCE = 32_000  # below this, trying every pair is quicker than splitting further
-FEWEST_ROWS = 16
+MIN_ROWS = 16
 
 
 class Overlaps(NamedTuple):
@@ -71,7 +71,7 @@ def _blocks(
     own, others = regions.take(rows, 1), boxes.take(columns, 1)
     low, high = own.min(axis=1, keepdims=True), own.max(axis=1, keepdims=True)
     columns = columns[((others[:2] <= high[2:]) & (others[2:] >= low[:2])).all(axis=0)]
-    if len(rows) * len(columns) <= PAIRS_AT_ONCE or len(rows) <= FEWEST_ROWS:
+    if len(rows) * len(columns) <= PAIRS_AT_ONCE or len(rows) <= MIN_ROWS:
         yield rows, columns
         return
     rows = rows[np.argsort(own[(high - low).argmax()])]

@@ -37,7 +37,7 @@ class ScoreRange:
     def __init__(self) -> None:
         self._extremes = np.full((self.FRAMES, 2), np.nan)
         self._frames = 0
-        self._best_chance = 0.0
+        self._best_probability = 0.0
 
     def scale(self, scores: Array, top_score: float = 0) -> ScoreScale:
         """Take in one frame's scores. A `top_score` other than 0 is used in place of the guess."""
@@ -54,7 +54,7 @@ class ScoreRange:
         low, high = min(lows[len(lows) // 10], 0), highs[-1 - len(highs) // 10]
         if low == 0 and 0 < high <= 1:
             # Chances: an empty scene's faint boxes must not become good ones as time passes.
-            self._best_chance = high = max(self._best_chance, highs[highs <= 1][-1])
+            self._best_probability = high = max(self._best_probability, highs[highs <= 1][-1])
             return ScoreScale((0, min(high / self.GOOD, 1)))
         # With no natural zero, a box that was worth publishing is worth following.
         span = max(high - low, 1e-3)

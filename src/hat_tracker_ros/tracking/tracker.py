@@ -2,27 +2,27 @@
 
 import itertools
 import math
-from collections.abc import Collection, Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hat_tracker_ros.config import TrackerConfig
 from hat_tracker_ros.errors import InputError
-from hat_tracker_ros.limits import MOST_DETECTIONS, MOST_TRACKS, check_detection_count
-from hat_tracker_ros.tracking.appearance import Appearance, Comparison
-from hat_tracker_ros.tracking.association import choose_births, logit, match_by_links
-from hat_tracker_ros.tracking.boxes import Array, are_sound, checked_affine, warp
+from hat_tracker_ros.limits import MAX_DETECTIONS, MAX_TRACKS, check_detection_count
+from hat_tracker_ros.tracking.association.births import choose_births
+from hat_tracker_ros.tracking.association.learned import Learned, logit
+from hat_tracker_ros.tracking.association.network import ExportedNetwork, Network
+from hat_tracker_ros.tracking.association.papers import ByAppearance, ByteSsm
+from hat_tracker_ros.tracking.association.protocol import Association, Matches, Problem
+from hat_tracker_ros.tracking.association.scene import make_scene
+from hat_tracker_ros.tracking.boxes import Array, Indices, Mask, are_sound, checked_affine, warp
+from hat_tracker_ros.tracking.candidates import Candidates, detection_features
 from hat_tracker_ros.tracking.classes import ClassGroups
-from hat_tracker_ros.tracking.crops import crop_quality
-from hat_tracker_ros.tracking.fusion import Fusion
-from hat_tracker_ros.tracking.hat import HistoryAwareTransform
-from hat_tracker_ros.tracking.identity import settle_identities
-from hat_tracker_ros.tracking.neighbours import Overlaps, find_overlaps
-from hat_tracker_ros.tracking.network import ExportedNetwork, Network
-from hat_tracker_ros.tracking.papers import match_by_overlap, match_by_similarity
-from hat_tracker_ros.tracking.scene import describe, detection_traits
+from hat_tracker_ros.tracking.identity.fusion import Fusion
+from hat_tracker_ros.tracking.identity.gallery import Gallery
+from hat_tracker_ros.tracking.identity.hat import HistoryAwareTransform, lengths
+from hat_tracker_ros.tracking.neighbours import find_overlaps
 from hat_tracker_ros.tracking.score_scale import ScoreScale
 from hat_tracker_ros.tracking.table import TrackTable
 from hat_tracker_ros.tracking.types import Detections, Tracks, TrackState, TrackStates
@@ -30,20 +30,13 @@ from hat_tracker_ros.tracking.types import Detections, Tracks, TrackState, Track
 # A stamp further back than this is a new recording; a nearer one counts as no time passing.
 REWIND_SECONDS = 1.0
 # A slow detector must not lose the tracks that it saw in its previous frame.
-LONGEST_FRAME_INTERVAL = 5.0
-MOST_REMEMBERED = 64  # lost tracks that are kept for their appearance alone
-
-
-class _Frame(NamedTuple):
-    """The detections worth tracking, and what is worked out from them alone."""
-
-    detections: Detections
-    input_rows: Array
-    confidence: Array  # their scores on the common scale
-    groups: Array  # of their classes
-    overlaps: Overlaps
-    traits: Array
-    stamp: float
+MAX_FRAME_INTERVAL = 5.0
+MAX_REMEMBERED = 64  # lost tracks that are kept for their appearance alone
+ASSOCIATIONS: dict[str, Callable[[Gallery], Association]] = {
+    "learned": Learned,
+    "bytessm": ByteSsm,
+    "appearance": ByAppearance,
+}
 
 
 class Tracker:
@@ -70,13 +63,13 @@ class Tracker:
         self._classes = ClassGroups(confusable_classes)
         self._id_source = id_source or itertools.count(1)
         self._network = network or ExportedNetwork(config.weights)
-        self._hat = HistoryAwareTransform.from_config(config)
-        self._fusion = fusion or Fusion()
-        self._appearance = Appearance(self._hat, self._fusion)
-        self._no_tracks = TrackTable.empty(self._network.history_length)
-        self._table = self._ended = self._no_tracks
+        self._gallery = Gallery(HistoryAwareTransform.from_config(config), fusion or Fusion())
+        self._association = ASSOCIATIONS[config.association](self._gallery)
         self._stamp: float | None = None
         self._skipped = {"boxes": 0, "embeddings": 0}
+        nothing = self._select(Detections([], []), 0.0, 0.0)
+        self._no_tracks = TrackTable.born(nothing, self._network.history_length)
+        self._table = self._ended = self._no_tracks
 
     def update(
         self, detections: Detections, stamp: float, camera_motion: ArrayLike | None = None
@@ -89,39 +82,17 @@ class Tracker:
         self._check(detections, stamp)
         affine = None if camera_motion is None else checked_affine(camera_motion)
         stamp, interval, followed = self._advance_to(float(stamp))
-        frame, config = self._study(detections, stamp, interval or 0.0), self._config
-        detections, traits = frame.detections, frame.traits
-        if affine is not None:
-            # Over a long memory, zooming would carry a box off to any size.
-            self._table.boxes[followed] = warp(self._table.boxes[followed], affine)
-
-        looks = self._compare_looks(frame)
-        rows, matched, birth_logits = self._associate(frame, followed, looks)
-        self._table.observe(rows, detections[matched], traits[matched], stamp)
-
-        ready = np.ones(len(rows), bool)  # for an ID
-        births = choose_births(
-            detections.scores, frame.confidence, frame.groups, frame.overlaps, matched, config
+        candidates = self._select(detections, stamp, interval or 0.0)
+        problem = self._predict(followed, candidates, affine)
+        rows, columns = self._association.match(problem)
+        self._table.observe(followed[rows], candidates[columns])
+        seen, ready = self._start(problem, (followed[rows], columns), is_first=interval is None)
+        self._association.identify(
+            problem._replace(table=self._table),
+            seen,
+            confirm=lambda is_settled: self._confirm(seen[0][ready & is_settled]),
         )
-        if len(births):
-            rows = np.concatenate([rows, self._start(detections[births], traits[births], stamp)])
-            matched = np.concatenate([matched, births])
-            certain = birth_logits[births] > logit(config.instant_id_chance)
-            ready = np.concatenate([ready, certain | (interval is None)])
-        if looks:
-            self._identify(rows, matched, ready, looks, stamp)
-        else:
-            self._confirm(rows[ready])
-
-        named = self._table.confirmed[rows].nonzero()[0]
-        named = named[self._table.ids[rows[named]].argsort()]
-        rows, matched = rows[named], matched[named]
-        ids = self._table.ids[rows]
-        if detections.embeddings is not None and config.association != "learned":
-            strong = frame.confidence[matched] >= config.high_score
-            self._hat.add(ids[strong].tolist(), detections.embeddings[matched[strong]])
-        boxes, scores = detections.boxes[matched], detections.scores[matched]
-        return Tracks(ids, boxes, scores, self._table.class_ids[rows], frame.input_rows[matched])
+        return self._tracks(candidates, *seen)
 
     def states(self) -> TrackStates:
         """Every confirmed track: seen, lost, and those that ended in the latest frame."""
@@ -145,7 +116,7 @@ class Tracker:
         """The tracks now lost, whether HAT transforms now, and the unusable input so far."""
         return {
             "tracks_lost": int((self._table.confirmed & ~self._table.visible).sum()),
-            "hat_active": self._hat.is_active,
+            "hat_active": self._gallery.hat.is_active,
             **{f"{name}_skipped": count for name, count in self._skipped.items()},
         }
 
@@ -158,7 +129,7 @@ class Tracker:
         self._keep(np.zeros(len(self._table), bool))
         self._ended = self._no_tracks
         self._stamp = None
-        self._appearance = Appearance(self._hat, self._fusion)
+        self._gallery.calibrations.clear()
 
     def _check(self, detections: Detections, stamp: float) -> None:
         """Refuse bad arguments before anything changes."""
@@ -166,21 +137,26 @@ class Tracker:
         if not math.isfinite(stamp):
             raise InputError(f"stamp must be a finite number of seconds, got {stamp}")
         if detections.embeddings is not None:
-            self._hat.check_width(detections.embeddings)
-        elif len(detections) and self._config.association == "appearance":
+            self._gallery.hat.check_width(detections.embeddings)
+        elif len(detections) and self._association.needs_embeddings:
             raise InputError("tracker.association is appearance, which needs embeddings")
 
-    def _study(self, detections: Detections, stamp: float, interval: float) -> _Frame:
+    def _select(self, detections: Detections, stamp: float, interval: float) -> Candidates:
         confidence = self._score_scale.to_common(detections.scores)
         is_sound = are_sound(detections.boxes) & ~np.isnan(confidence)
         self._skipped["boxes"] += len(detections) - int(np.count_nonzero(is_sound))
         rows = (is_sound & (confidence >= self._config.low_score)).nonzero()[0]
-        detections, confidence = detections[rows], confidence[rows]
-        groups, overlaps = self._classes.of(detections.class_ids), find_overlaps(detections.boxes)
-        traits = detection_traits(detections.boxes, confidence, overlaps, interval)
-        return _Frame(detections, rows, confidence, groups, overlaps, traits, stamp)
+        found, confidence = detections[rows], confidence[rows]
+        embeddings = found.embeddings if len(rows) else None
+        if embeddings is not None:
+            strong = embeddings[confidence >= self._config.high_score]
+            self._skipped["embeddings"] += int(np.count_nonzero(lengths(strong) == 0))
+        groups, overlaps = self._classes.of(found.class_ids), find_overlaps(found.boxes)
+        features = detection_features(found.boxes, confidence, overlaps, interval)
+        given = (found.boxes, found.scores, found.class_ids, embeddings, found.image_size)
+        return Candidates(*given, rows, confidence, groups, features, overlaps, stamp)
 
-    def _advance_to(self, stamp: float) -> tuple[float, float | None, Array]:
+    def _advance_to(self, stamp: float) -> tuple[float, float | None, Indices]:
         """End the tracks that have expired.
 
         Returns the time, the interval unless starting, and the rows of the tracks that motion can
@@ -194,94 +170,61 @@ class Tracker:
         self._stamp = stamp = max(stamp, previous)
         unseen_for = stamp - table.stamps[:, 0]
         followed = table.confirmed & (unseen_for <= config.max_lost_seconds)
-        followed |= table.visible & (unseen_for <= LONGEST_FRAME_INTERVAL)
-        remembered = ~followed & (table.samples > 0) & (unseen_for <= config.memory_seconds)
-        alive = followed | _latest(remembered, unseen_for, MOST_REMEMBERED)
-        alive = _latest(alive, unseen_for, MOST_TRACKS - MOST_DETECTIONS)
+        followed |= table.visible & (unseen_for <= MAX_FRAME_INTERVAL)
+        remembered = (
+            ~followed & self._gallery.knows(table.ids) & (unseen_for <= config.memory_seconds)
+        )
+        alive = followed | _latest(remembered, unseen_for, MAX_REMEMBERED)
+        alive = _latest(alive, unseen_for, MAX_TRACKS - MAX_DETECTIONS)
         self._keep(alive)
         return stamp, stamp - previous, followed[alive].nonzero()[0]
 
-    def _keep(self, alive: Array) -> None:
+    def _keep(self, alive: Mask) -> None:
         self._ended = self._no_tracks
         if np.count_nonzero(alive) < len(alive):
             self._ended = self._table[~alive & self._table.confirmed]
             self._table = self._table[alive]
-            self._hat.remove(self._ended.ids.tolist())
+            self._association.keep(alive)
+            self._gallery.remove(self._ended.ids.tolist())
 
-    def _compare_looks(self, frame: _Frame) -> Comparison | None:
-        config, detections = self._config, frame.detections
-        if detections.embeddings is None:
-            return None
-        features = self._hat.normalised(detections.embeddings)
-        usable = np.asarray(features.any(axis=1))
-        is_strong = frame.confidence >= config.high_score
-        self._skipped["embeddings"] += int(np.count_nonzero(is_strong & ~usable))
-        if config.association != "learned" or not config.appearance_weight:
-            return None
-        quality = crop_quality(detections, frame.overlaps, usable, self._fusion.hidden_share)
-        return self._appearance.compare(
-            self._table, features, quality, frame.stamp, config.appearance_weight
+    def _predict(self, followed: Indices, candidates: Candidates, affine: Array | None) -> Problem:
+        table = self._table
+        if affine is not None:
+            # Only these: over a long memory, zooming would carry a box off to any size.
+            table.boxes[followed] = warp(table.boxes[followed], affine)
+        scene = make_scene(table if len(followed) == len(table) else table[followed], candidates)
+        output = self._network.run(scene)
+        table.predicted_boxes[followed] = output.predicted_boxes
+        return Problem(table, followed, candidates, scene, output, self._config)
+
+    def _start(self, problem: Problem, matches: Matches, is_first: bool) -> tuple[Matches, Mask]:
+        """Add the newborn tracks to the matches, and say which of all are ready for an ID."""
+        (rows, columns), first_row = matches, len(self._table)
+        births = choose_births(problem.candidates, columns, self._config)
+        if not len(births):
+            return matches, np.ones(len(rows), bool)
+        self._table += TrackTable.born(problem.candidates[births], self._network.history_length)
+        certain = problem.output.birth_logits[births] > logit(self._config.instant_id_chance)
+        seen = np.append(rows, np.arange(first_row, len(self._table))), np.append(columns, births)
+        return seen, np.append(np.ones(len(rows), bool), certain | is_first)
+
+    def _tracks(self, candidates: Candidates, rows: Indices, columns: Indices) -> Tracks:
+        table = self._table
+        named = table.confirmed[rows].nonzero()[0]
+        named = named[table.ids[rows[named]].argsort()]
+        rows, seen = rows[named], candidates[columns[named]]
+        return Tracks(
+            table.ids[rows], seen.boxes, seen.scores, table.class_ids[rows], seen.input_rows
         )
 
-    def _associate(
-        self, frame: _Frame, followed: Array, looks: Comparison | None
-    ) -> tuple[Array, Array, Array]:
-        """Return the matched rows of tracks and of detections, and all birth logits."""
-        config, detections = self._config, frame.detections
-        table = self._table if len(followed) == len(self._table) else self._table[followed]
-        groups = self._classes.of(table.class_ids)
-        scene = describe(table, detections.boxes, frame.traits, (groups, frame.groups), frame.stamp)
-        judgement = self._network.judge(scene)
-        self._table.predicted_boxes[followed] = judgement.predicted_boxes
-
-        if config.association == "learned":
-            logits = judgement.link_logits
-            if looks:
-                pairs = followed[scene.pair_tracks], scene.pair_detections
-                logits = logits + self._fusion.link_weight * looks.log_odds[pairs]
-            rows, columns = match_by_links(table, scene, logits, config)
-        else:
-            compatible = groups[:, None] == frame.groups
-            similarity = np.zeros(compatible.shape)
-            if detections.embeddings is not None:
-                similarity = self._hat.similarity(detections.embeddings, table.ids.tolist()).T
-            given = (frame.confidence, compatible, similarity, config)
-            if config.association == "appearance":
-                rows, columns = match_by_similarity(*given)
-            else:
-                rows, columns = match_by_overlap(table, judgement, detections.boxes, *given)
-        return followed[rows], columns, judgement.birth_logits
-
-    def _identify(
-        self, rows: Array, matched: Array, ready: Array, looks: Comparison, stamp: float
-    ) -> None:
-        """Give returning tracks their old IDs and strangers new ones, and learn their looks."""
-        if not len(rows):
-            return
-        table = self._table
-        log_odds = np.zeros((len(rows), len(table)))
-        log_odds[:, : len(looks.log_odds)] = looks.log_odds[:, matched].T
-        groups = self._classes.of(table.class_ids)
-        allowed = groups[rows, None] == groups
-        waiting, moved = settle_identities(table, rows, log_odds, allowed, stamp, self._fusion)
-        self._confirm(rows[ready & ~waiting])
-        if not moved:  # an exchange leaves this frame's comparison in the wrong rows
-            named = table.confirmed[rows]
-            self._appearance.learn(table, rows[named], matched[named], looks, stamp)
-
-    def _start(self, seen: Detections, traits: Array, stamp: float) -> Array:
-        first_row = len(self._table)
-        self._table += TrackTable.born(seen, traits, stamp, self._network.history_length)
-        return np.arange(first_row, len(self._table))
-
-    def _confirm(self, rows: Array) -> None:
+    def _confirm(self, rows: Indices) -> None:
         new = rows[~self._table.confirmed[rows]]
         if len(new):
             self._table.ids[new] = list(itertools.islice(self._id_source, len(new)))
             self._table.confirmed[new] = True
 
 
-def _latest(chosen: Array, unseen_for: Array, most: int) -> Array:
+def _latest(chosen: Mask, unseen_for: Array, most: int) -> Mask:
     """Thin a mask over the tracks to those seen most recently."""
     if len(chosen) > most:
         rows = np.flatnonzero(chosen)

@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.tracking.boxes import Array
+from hat_tracker_ros.tracking.columns import Columns
 
 
-class Detections:
+class Detections(Columns):
     """One frame's N detections: N x 4 pixel xyxy boxes, N scores, N class IDs, N x d embeddings.
 
     `image_size` (width, height) lets the tracker distrust embeddings of boxes at the border.
@@ -26,12 +27,12 @@ class Detections:
     ) -> None:
         if image_size is not None and np.shape(image_size) != (2,):
             raise InputError(f"image_size must be (width, height), got {image_size}")
-        self.image_size = image_size
         self.boxes: Array = np.asarray(boxes, dtype=float)
         if self.boxes.size == 0:
             self.boxes = self.boxes.reshape(0, 4)
         if self.boxes.ndim != 2 or self.boxes.shape[1] != 4:
             raise InputError(f"boxes must have shape (N, 4), got {self.boxes.shape}")
+        self.image_size = None if image_size is None else tuple(image_size)
         count = len(self.boxes)
         self.scores = self._per_box("scores", np.asarray(scores, dtype=float), dimensions=1)
         class_ids = np.zeros(count) if class_ids is None else class_ids
@@ -39,18 +40,6 @@ class Detections:
         self.embeddings: Array | None = None
         if embeddings is not None and count:
             self.embeddings = self._per_box("embeddings", np.asarray(embeddings, np.float32), 2)
-
-    def __len__(self) -> int:
-        return len(self.boxes)
-
-    def __getitem__(self, rows: Array) -> "Detections":
-        part = object.__new__(Detections)  # already checked
-        part.boxes, part.scores = self.boxes[rows], self.scores[rows]
-        part.class_ids, part.image_size = self.class_ids[rows], self.image_size
-        part.embeddings = (
-            None if self.embeddings is None or not len(part) else self.embeddings[rows]
-        )
-        return part
 
     def _per_box(self, name: str, values: Array, dimensions: int) -> Array:
         if values.ndim != dimensions or len(values) != len(self):
@@ -60,7 +49,7 @@ class Detections:
 
 
 @dataclass(frozen=True)
-class Tracks:
+class Tracks(Columns):
     """The confirmed tracks seen in one frame. Boxes and scores are their detections' own."""
 
     ids: Array
@@ -68,9 +57,6 @@ class Tracks:
     scores: Array
     class_ids: Array
     detection_indices: Array
-
-    def __len__(self) -> int:
-        return len(self.ids)
 
 
 class TrackState(IntEnum):
@@ -80,7 +66,7 @@ class TrackState(IntEnum):
 
 
 @dataclass(frozen=True)
-class TrackStates:
+class TrackStates(Columns):
     """Every confirmed track, as of the latest frame."""
 
     ids: Array
@@ -92,6 +78,3 @@ class TrackStates:
     velocities: Array  # of the box centre, in pixels per second, less the camera's motion
     ages: Array  # seconds since first seen
     seconds_since_seen: Array
-
-    def __len__(self) -> int:
-        return len(self.ids)

@@ -12,7 +12,7 @@ from hat_tracker_ros.training.synthetic import drift, invent_labels
 
 CLIP_FRAMES = 64
 RATES = (2, 3, 4, 5, 5, 5, 7, 10, 10, 15, 20, 20, 30, 30, 30, 60)  # Hz
-MOST_OBJECTS = 16  # a crowd is cut to a strip, which keeps its density
+MAX_OBJECTS = 16  # a crowd is cut to a strip, which keeps its density
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def _cut(footage: Footage, random: np.random.Generator) -> tuple[Array, Rows]:
     numbers = start + (offsets if random.random() < 0.6 else offsets[-1] - offsets)
     rows = rows[np.isin(rows.frames, numbers)]
     rows = replace(rows, frames=np.searchsorted(offsets, np.abs(rows.frames - numbers[0])))
-    share = MOST_OBJECTS * len(offsets) / max(len(rows), 1)
+    share = MAX_OBJECTS * len(offsets) / max(len(rows), 1)
     if share < 1:
         across = centres(rows.boxes)[:, 0]
         left, right = np.quantile(across, random.uniform(0, 1 - share) + np.array([0, share]))

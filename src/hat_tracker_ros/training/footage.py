@@ -11,7 +11,7 @@ from hat_tracker_ros.tracking.assignment import assign
 from hat_tracker_ros.tracking.boxes import Array, iou, sizes
 
 NOBODY = -1  # the identity of a false detection
-LEAST_IOU_WITH_LABEL = 0.4
+MIN_IOU_WITH_LABEL = 0.4
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def _usable(rows: Rows, sequence: Sequence) -> Rows:
     return rows[(rows.frames <= sequence.length) & is_finite & (sizes(rows.boxes).min(axis=1) > 1)]
 
 
-def identities(boxes: Array, labels: Rows, least_iou: float = LEAST_IOU_WITH_LABEL) -> Array:
+def identities(boxes: Array, labels: Rows, least_iou: float = MIN_IOU_WITH_LABEL) -> Array:
     """For each of one frame's boxes, the identity of the label that it matches, or NOBODY."""
     ids = np.full(len(boxes), NOBODY)
     rows, columns = assign(iou(boxes, labels.boxes) - least_iou)

@@ -7,7 +7,7 @@ the exported graph's time goes into short inner loops and the number of steps, n
 import torch
 from torch import Tensor, nn
 
-from hat_tracker_ros.tracking.table import TRAIT_COUNT
+from hat_tracker_ros.tracking.candidates import DETECTION_FEATURES
 from hat_tracker_ros.training.geometry import (
     box_units,
     edge_offsets,
@@ -22,7 +22,7 @@ MESSAGE_WIDTH = 16
 ROUNDS = 2
 REFERENCES = 3  # the predicted, the last and the average box
 _GEOMETRY_FEATURES = REFERENCES * 11
-_PAIR_FEATURES = _GEOMETRY_FEATURES + 4 + 2 * TRAIT_COUNT
+_PAIR_FEATURES = _GEOMETRY_FEATURES + 4 + 2 * DETECTION_FEATURES
 
 
 class Linear(nn.Linear):
@@ -89,7 +89,7 @@ class LinkScorer(nn.Module):
             for _ in range(ROUNDS)
         )
         self.birth = nn.Sequential(
-            Linear(MESSAGE_WIDTH + 2 + TRAIT_COUNT, 32), nn.ReLU(), Linear(32, 1)
+            Linear(MESSAGE_WIDTH + 2 + DETECTION_FEATURES, 32), nn.ReLU(), Linear(32, 1)
         )
 
     def forward(
@@ -97,17 +97,17 @@ class LinkScorer(nn.Module):
         track_features: Tensor,
         references: Tensor,
         errors: Tensor,
-        last_traits: Tensor,
+        last_features: Tensor,
         frames: Tensor,
         boxes: Tensor,
-        traits: Tensor,
+        box_features: Tensor,
         rows: Tensor,
         columns: Tensor,
     ) -> tuple[list[Tensor], Tensor]:
         """Return the pairs' logits after each round, and the detections' birth logits."""
-        found, found_traits = _take([boxes, traits], columns)
-        own, references, errors, last_traits = _take(
-            [self.track(track_features), references, errors, last_traits], rows
+        found, found_features = _take([boxes, box_features], columns)
+        own, references, errors, last_features = _take(
+            [self.track(track_features), references, errors, last_features], rows
         )
         references = references.reshape(REFERENCES, 4, -1)
         offsets = to_offsets(found, references)
@@ -115,7 +115,9 @@ class LinkScorer(nn.Module):
         moves = squash(8 * torch.cat([offsets, edge_offsets(found, references)], 1))
         geometry = torch.cat([moves, overlaps(found, references)], 1)
         geometry = geometry.reshape(_GEOMETRY_FEATURES, -1)
-        pair = torch.cat([geometry, squash(miss), found_traits, 3 * (found_traits - last_traits)])
+        pair = torch.cat(
+            [geometry, squash(miss), found_features, 3 * (found_features - last_features)]
+        )
         hidden = self.first(self.pair(pair) + own)
 
         tracks, detections = frames.shape[0], boxes.shape[1]
@@ -125,19 +127,19 @@ class LinkScorer(nn.Module):
         logits = [logit]
         for update, rivalry in zip(self.updates, self.rivalries[1:], strict=True):
             others, their_odds = _mean_and_mass(rivals.totals(message) - message)
-            chance = (odds / (1 + odds + their_odds.sum(0))).detach()
-            shift = _common_shift(miss[:2], errors[:2], chance, by_track_and_frame)
+            probability = (odds / (1 + odds + their_odds.sum(0))).detach()
+            shift = _common_shift(miss[:2], errors[:2], probability, by_track_and_frame)
             heard = torch.cat([hidden, others.reshape(2 * (MESSAGE_WIDTH + 1), -1), shift])
             hidden = hidden + update(heard)
             logit, odds, message = rivalry(hidden)
             logits.append(logit)
         claims, _ = _mean_and_mass(_sum_by(message.t(), columns, detections).t())
-        return logits, self.birth(torch.cat([claims, traits, log_aspect(boxes)]))[0]
+        return logits, self.birth(torch.cat([claims, box_features, log_aspect(boxes)]))[0]
 
 
-def _common_shift(miss: Tensor, error: Tensor, chance: Tensor, groups: Groups) -> Tensor:
+def _common_shift(miss: Tensor, error: Tensor, probability: Tensor, groups: Groups) -> Tensor:
     """How far the frame's other tracks were all off, as when the camera jerks, in errors."""
-    totals = groups.totals(torch.cat([chance * miss, chance / error, chance]))
+    totals = groups.totals(torch.cat([probability * miss, probability / error, probability]))
     missed, weight, count = (totals[1] - totals[0]).split([2, 2, 1])
     shift = missed / (weight * error + 0.3)
     return squash(torch.cat([miss - shift, shift, count]))

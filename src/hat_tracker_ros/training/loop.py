@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.files import atomic_path
-from hat_tracker_ros.tracking.network import ExportedNetwork
+from hat_tracker_ros.tracking.association.network import ExportedNetwork
 from hat_tracker_ros.training.clips import draw_clip
 from hat_tracker_ros.training.footage import Footage
 from hat_tracker_ros.training.model import TrackerNetwork

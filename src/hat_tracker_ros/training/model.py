@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from hat_tracker_ros.inference.onnx_export import OPSET, save_onnx
-from hat_tracker_ros.tracking.network import WEIGHTS_FORMAT, Judgement
-from hat_tracker_ros.tracking.scene import CONTEXT_COUNT, Scene
-from hat_tracker_ros.tracking.table import TRAIT_COUNT
+from hat_tracker_ros.tracking.association.network import INPUT_NAMES, WEIGHTS_FORMAT, NetworkOutput
+from hat_tracker_ros.tracking.association.scene import CONTEXT_COUNT
+from hat_tracker_ros.tracking.candidates import DETECTION_FEATURES
 from hat_tracker_ros.training.geometry import box_units, from_offsets, to_offsets, typical_step
 from hat_tracker_ros.training.link_scorer import LinkScorer
 from hat_tracker_ros.training.trackssm import Prediction, TrackSSM
@@ -30,19 +30,19 @@ class TrackerNetwork(nn.Module):
     def __init__(self, motion: TrackSSM) -> None:
         super().__init__()
         self.motion = motion
-        self.scorer = LinkScorer(motion.size.width + 5 + 2 * TRAIT_COUNT + CONTEXT_COUNT)
+        self.scorer = LinkScorer(motion.size.width + 5 + 2 * DETECTION_FEATURES + CONTEXT_COUNT)
 
     def forward(self, *scene: Tensor) -> tuple[Tensor, ...]:
-        """A Scene's fields in, a Judgement's out."""
+        """A Scene's fields in, a NetworkOutput's out."""
         _, boxes, errors, links, births = self.run(*scene)
         return boxes.t(), errors.t(), links[-1], births
 
     def run(self, *scene: Tensor) -> Outputs:
         # From here on the items are on the last axis.
-        history, ages, traits, context, *rest = (
+        history, ages, box_features, context, *rest = (
             part.permute(*range(1, part.dim()), 0) for part in scene
         )
-        prediction = self.motion(history, ages, traits)
+        prediction = self.motion(history, ages, box_features)
         last, unit = history[0], typical_step(ages[:1])
         # The scorer may shape the flow feature, but the box and its error stay honest estimates.
         boxes = from_offsets(prediction.steps[-1].detach().t() * unit, last)
@@ -50,9 +50,15 @@ class TrackerNetwork(nn.Module):
         errors = relative_errors * box_units(last)
         recent = slice(AVERAGED_SIGHTINGS)
         spreads = torch.cat([relative_errors, unit]).log() / 2 + 1
-        features = [prediction.flow.t(), spreads, traits[0], traits[recent].mean(0), context]
+        features = [
+            prediction.flow.t(),
+            spreads,
+            box_features[0],
+            box_features[recent].mean(0),
+            context,
+        ]
         references = torch.cat([boxes, last, history[recent].mean(0)])
-        logits = self.scorer(torch.cat(features), references, errors, traits[0], *rest)
+        logits = self.scorer(torch.cat(features), references, errors, box_features[0], *rest)
         return Outputs(prediction, boxes, errors, *logits)
 
     def losses(
@@ -81,11 +87,11 @@ class TrackerNetwork(nn.Module):
         example = (
             box.repeat(*shape, 1),
             torch.ones(shape),
-            torch.ones(*shape, TRAIT_COUNT),
+            torch.ones(*shape, DETECTION_FEATURES),
             torch.ones(2, CONTEXT_COUNT),
             torch.zeros(2, dtype=torch.int64),
             box.repeat(3, 1),
-            torch.ones(3, TRAIT_COUNT),
+            torch.ones(3, DETECTION_FEATURES),
             pairs,
             pairs.clone(),
         )
@@ -93,8 +99,8 @@ class TrackerNetwork(nn.Module):
         torch.onnx.register_custom_op_symbolic("aten::index_add", _add_rows, OPSET)  # type: ignore
         save_onnx(
             self,
-            dict(zip(Scene._fields, example, strict=True)),
-            list(Judgement._fields),
+            dict(zip(INPUT_NAMES, example, strict=True)),
+            list(NetworkOutput._fields),
             free_axes=[{0: count} for count in counts],
             metadata={"format": WEIGHTS_FORMAT, **(metadata or {})},
             path=path,

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hat_tracker_ros.tracking import Detections, Tracker, TrackerConfig
+from hat_tracker_ros.tracking.association.network import Network, NetworkOutput
+from hat_tracker_ros.tracking.association.scene import Scene
 from hat_tracker_ros.tracking.boxes import Array
-from hat_tracker_ros.tracking.network import Judgement, Network
-from hat_tracker_ros.tracking.scene import Scene
 from hat_tracker_ros.training.clips import Clip
 from hat_tracker_ros.training.footage import NOBODY
 
@@ -28,7 +28,7 @@ class Example(NamedTuple):
 
 
 class _Recorder:
-    """Stands in for the tracker's network: labels each scene, then lets the network judge it."""
+    """Stands in for the tracker's network: labels each scene, then runs the network on it."""
 
     def __init__(
         self, network: Network | None, history_length: int, random: np.random.Generator
@@ -49,18 +49,18 @@ class _Recorder:
         for index, stamp in enumerate(clip.stamps):
             tracker.update(Detections(frames[index].boxes, frames[index].scores), stamp)
 
-    def judge(self, scene: Scene) -> Judgement:
-        example = self._label(scene._replace(track_traits=scene.track_traits.copy()))
+    def run(self, scene: Scene) -> NetworkOutput:
+        example = self._label(scene._replace(track_features=scene.track_features.copy()))
         if len(scene.pair_tracks):
             self.examples.append(example)
         if self._network:
-            return self._network.judge(scene)
+            return self._network.run(scene)
         # Before there is a network, the labels stand in for it, with a few mistakes.
         links = (
             10 * np.nan_to_num(example.links) - 7 + self._random.normal(0, 2, len(example.links))
         )
         last = scene.track_boxes[:, 0]
-        return Judgement(last, np.ones_like(last), links, 8 * np.nan_to_num(example.births) - 4)
+        return NetworkOutput(last, np.ones_like(last), links, 8 * np.nan_to_num(example.births) - 4)
 
     def _label(self, scene: Scene) -> Example:
         sightings = np.searchsorted(self._edges, scene.track_boxes[..., 0])
@@ -75,7 +75,7 @@ class _Recorder:
         true_boxes = np.full((len(tracks), 4), np.nan, np.float32)
         rows, columns = np.nonzero(same)
         true_boxes[rows] = scene.boxes[columns]
-        unlabelled = (found == NOBODY) & (scene.traits[:, 0] > CONFIDENT)
+        unlabelled = (found == NOBODY) & (scene.box_features[:, 0] > CONFIDENT)
         pairs = (scene.pair_tracks, scene.pair_detections)
         unknown = (tracks[pairs[0]] == NOBODY) & unlabelled[pairs[1]]
         links = np.where(unknown, np.nan, same[pairs]).astype(np.float32)

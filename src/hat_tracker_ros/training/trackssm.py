@@ -12,11 +12,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from hat_tracker_ros.tracking.table import TRAIT_COUNT
+from hat_tracker_ros.tracking.candidates import DETECTION_FEATURES
 from hat_tracker_ros.training.geometry import log_aspect, squash, to_offsets, typical_step
 
-FEATURE_COUNT = 16 + TRAIT_COUNT
-SHORTEST_INTERVAL = 0.01  # seconds; keeps velocities finite when a stamp repeats
+FEATURE_COUNT = 16 + DETECTION_FEATURES
+MIN_INTERVAL = 0.01  # seconds; keeps velocities finite when a stamp repeats
 
 
 @dataclass(frozen=True)
@@ -172,13 +172,13 @@ class TrackSSM(nn.Module):
         self.decoder = nn.ModuleList(FlowDecoderLayer(size) for _ in range(size.decoder_layers))
         self.log_error = nn.Linear(size.width, 4)
 
-    def forward(self, boxes: Tensor, ages: Tensor, traits: Tensor) -> Prediction:
+    def forward(self, boxes: Tensor, ages: Tensor, box_features: Tensor) -> Prediction:
         """Predict each track's step from its last box to now.
 
         `boxes` is history x 4 (xyxy) x tracks and `ages` the seconds since each was seen, newest
         first. A short history is filled by repeating its oldest sighting.
         """
-        sequence = self.embed(self._features(boxes, ages, traits))
+        sequence = self.embed(self._features(boxes, ages, box_features))
         *earlier_blocks, last_block, norm = self.encoder
         for block in earlier_blocks:
             ends = range(1, len(self.size.taps) + 1)
@@ -196,7 +196,7 @@ class TrackSSM(nn.Module):
         shares = torch.arange(1, len(steps) + 1)[:, None, None] / len(steps)
         return functional.smooth_l1_loss(torch.stack(steps), true_step * shares, beta=0.1)
 
-    def _features(self, boxes: Tensor, ages: Tensor, traits: Tensor) -> Tensor:
+    def _features(self, boxes: Tensor, ages: Tensor, box_features: Tensor) -> Tensor:
         oldest_first = torch.tensor(sorted(self.size.taps, reverse=True))
         previous = torch.tensor([0, *range(len(self.size.taps) - 1)])
         last, gap = boxes[0], ages[:1]
@@ -206,15 +206,15 @@ class TrackSSM(nn.Module):
         to_step = gap / typical_step(gap)
         motion = [
             4 * offsets,
-            offsets * (-to_step / before_last.clamp(min=SHORTEST_INTERVAL)),
-            (offsets - offsets[previous]) * (to_step / interval.clamp(min=SHORTEST_INTERVAL)),
+            offsets * (-to_step / before_last.clamp(min=MIN_INTERVAL)),
+            (offsets - offsets[previous]) * (to_step / interval.clamp(min=MIN_INTERVAL)),
         ]
         each_tap = torch.zeros(len(self.size.taps), 1, 1)
         spans = torch.cat([before_last, interval, gap + each_tap], 1)
         features = [
             squash(torch.cat(motion, 1)),
-            torch.log(spans + SHORTEST_INTERVAL) / 2 + 1,
+            torch.log(spans + MIN_INTERVAL) / 2 + 1,
             log_aspect(last) + each_tap,
-            traits[oldest_first],
+            box_features[oldest_first],
         ]
         return torch.cat(features, 1).permute(2, 0, 1)

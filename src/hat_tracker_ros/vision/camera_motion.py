@@ -9,20 +9,20 @@ import numpy as np
 from hat_tracker_ros.tracking.boxes import Array
 
 LONGER_SIDE = 320  # pixels of the small image that all lengths below refer to
-SHORTEST_SIDE = 32
+MIN_SIDE = 32
 CELL = 16  # at most one point is followed in each cell, so that no single object outvotes the rest
-MOST_POINTS = 56
-LEAST_POINTS = 10
+MAX_POINTS = 56
+MIN_POINTS = 10
 # Finding corners takes as long as following them, so a still camera's serve again.
 POINTS_TO_GO_ON = 40
-OLDEST_POINTS = 8  # frames
+MAX_POINT_AGE = 8  # frames
 WINDOW = (9, 9)
 LEVELS = 4
-LEAST_CORNER = 6e-5  # smaller eigenvalue of the gradients' covariance
+MIN_CORNER = 6e-5  # smaller eigenvalue of the gradients' covariance
 INLIER_DISTANCE = 1.0
-LEAST_LIKENESS = 0.7  # correlation of a point's surroundings before and after
-LEAST_MOVEMENT = 0.05
-LARGEST_ZOOM = 1.25
+MIN_LIKENESS = 0.7  # correlation of a point's surroundings before and after
+MIN_MOVEMENT = 0.05
+MAX_ZOOM = 1.25
 _WINDOW_OFFSETS = (np.indices(WINDOW).reshape(2, 1, -1) - WINDOW[0] // 2).astype(np.float32)
 _MARGIN = WINDOW[0] // 2 * np.array([-1, -1, 1, 1])
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.03)
@@ -48,7 +48,7 @@ class CameraMotion:
         height, width = image.shape[:2]
         scale = min(LONGER_SIDE / max(height, width), 1)
         size = (round(width * scale), round(height * scale))
-        if min(size) < SHORTEST_SIDE:
+        if min(size) < MIN_SIDE:
             return None
         small = _shrink(image, size)
         across, down = size[0] / width, size[1] / height
@@ -57,9 +57,9 @@ class CameraMotion:
         if self._previous and self._previous.image_shape == image.shape:
             affine, points = _fit(self._previous, small)
             points, age = _outside(points, objects), self._previous.age + 1
-        if len(points) < POINTS_TO_GO_ON or age >= OLDEST_POINTS:
+        if len(points) < POINTS_TO_GO_ON or age >= MAX_POINT_AGE:
             points, age = _corners(small, objects), 0
-        if len(points) < LEAST_POINTS:
+        if len(points) < MIN_POINTS:
             return None  # the next sharp frame is compared with the last one, and makes up for this
         self._previous = _View(image.shape, small, points, age)
         if affine is None:
@@ -95,9 +95,9 @@ def _corners(small: Array, objects: Array) -> Array:
     cells = tiled.swapaxes(1, 2).reshape(rows * columns, -1)
     places = cells.argmax(axis=1)
     best = cells[np.arange(len(cells)), places]
-    chosen = np.flatnonzero(best > max(LEAST_CORNER, _middle(best) / 2))
-    if len(chosen) > MOST_POINTS:
-        chosen = chosen[np.arange(MOST_POINTS) * len(chosen) // MOST_POINTS]
+    chosen = np.flatnonzero(best > max(MIN_CORNER, _middle(best) / 2))
+    if len(chosen) > MAX_POINTS:
+        chosen = chosen[np.arange(MAX_POINTS) * len(chosen) // MAX_POINTS]
     within = places[chosen]
     x, y = chosen % columns * side + within % side, chosen // columns * side + within // side
     return 2 * np.column_stack([x, y]).astype(np.float32)
@@ -110,14 +110,14 @@ def _fit(previous: _View, small: Array) -> tuple[Array | None, Array]:
         previous.small, small, before, before.copy(), None, None, WINDOW, LEVELS, _STOP
     )
     no_points = before[:0]
-    alike = _likeness(previous.small, before, small, after) > LEAST_LIKENESS
+    alike = _likeness(previous.small, before, small, after) > MIN_LIKENESS
     followed = np.logical_and(found[:, 0], alike)
     before, after = before[followed], after[followed]
-    needed = max(LEAST_POINTS, 0.3 * len(followed), 0.5 * len(before))
+    needed = max(MIN_POINTS, 0.3 * len(followed), 0.5 * len(before))
     if len(before) < needed:
         return None, no_points
     moved = np.maximum(*np.abs(after - before).T)
-    if _middle(moved) < LEAST_MOVEMENT:
+    if _middle(moved) < MIN_MOVEMENT:
         return None, before[moved < INLIER_DISTANCE]
     affine, inliers = cv2.estimateAffinePartial2D(
         before, after, ransacReprojThreshold=INLIER_DISTANCE, maxIters=100, refineIters=2
@@ -127,7 +127,7 @@ def _fit(previous: _View, small: Array) -> tuple[Array | None, Array]:
     # Points in one corner say nothing of the rest of the image.
     is_spread = np.ptp(before[inliers[:, 0] > 0], axis=0).max() > max(small.shape) / 3
     zoom = math.hypot(*affine[0, :2])
-    return affine if is_spread and 1 / LARGEST_ZOOM < zoom < LARGEST_ZOOM else None, no_points
+    return affine if is_spread and 1 / MAX_ZOOM < zoom < MAX_ZOOM else None, no_points
 
 
 def _likeness(first: Array, first_points: Array, second: Array, second_points: Array) -> Array:

@@ -8,8 +8,8 @@ from hat_tracker_ros.inference.model import Model
 from hat_tracker_ros.tracking import Detections
 from hat_tracker_ros.tracking.boxes import Array
 from hat_tracker_ros.vision.class_names import chosen_class_ids, class_names
+from hat_tracker_ros.vision.detectors.infer_layout import infer_layout
 from hat_tracker_ros.vision.devices import Host, device_of
-from hat_tracker_ros.vision.recognition import recognise
 from hat_tracker_ros.vision.sample import sample_scene
 from hat_tracker_ros.vision.self_check import NOT_FINITE, detections_differ
 
@@ -18,7 +18,7 @@ class Detector:
     def __init__(self, config: DetectorConfig, inference: InferenceConfig) -> None:
         self.model = model = Model(config.model, "detector", inference)
         name = f"detector.model: {config.model}"
-        self._make_layout, class_count = recognise(model.on_cpu, config.input_size, name)
+        self._make_layout, class_count = infer_layout(model.on_cpu, config.input_size, name)
         self.class_names = class_names(model.on_cpu.metadata, class_count)
         self.choose_classes(config.classes)
         shapes = self._make_layout(Host()).shapes()

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Sequence
 import cv2
 import numpy as np
 
+from hat_tracker_ros.frame import Result
 from hat_tracker_ros.tracking.boxes import Array
 
 Point = tuple[int, int]
 
 TRAIL_SECONDS, TRAIL_FRAMES = 2.0, 120
-LONGEST_NAME = 24
+MAX_NAME = 24
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _GOLDEN_RATIO = 0.618033988749895  # spreads consecutive IDs far apart in hue
 
@@ -24,7 +25,7 @@ def track_colour(track_id: int) -> tuple[int, int, int]:
 
 
 def track_label(track_id: int, name: str) -> str:
-    return f"{track_id} {name[:LONGEST_NAME]}".strip()
+    return f"{track_id} {name[:MAX_NAME]}".strip()
 
 
 class Overlay:
@@ -32,6 +33,12 @@ class Overlay:
 
     def __init__(self) -> None:
         self._past: deque[tuple[float, dict[int, Point]]] = deque(maxlen=TRAIL_FRAMES)
+
+    def draw_result(self, result: Result, class_names: Sequence[str]) -> Array:
+        frame, tracks = result.frame, result.tracks
+        assert frame.image is not None
+        names = [class_names[class_id] for class_id in tracks.class_ids]
+        return self.draw(frame.image, frame.stamp, tracks.ids, tracks.boxes, names)
 
     def draw(
         self,

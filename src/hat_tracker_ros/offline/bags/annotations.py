@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from hat_tracker_ros.errors import FrameError, InputError
+from hat_tracker_ros.messages.stamps import nanoseconds
 from hat_tracker_ros.offline.annotations import Annotations
 from hat_tracker_ros.offline.bags.decoding import decode
-from hat_tracker_ros.offline.bags.definitions import nanoseconds
 from hat_tracker_ros.offline.bags.reader import Bag
 from hat_tracker_ros.offline.bags.records import Record, Topic
 from hat_tracker_ros.offline.bags.topics import has_camera

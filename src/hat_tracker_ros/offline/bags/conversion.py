@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from hat_tracker_ros.errors import InputError
-from hat_tracker_ros.messages.tracks import TrackMessages
+from hat_tracker_ros.frame import Frame
+from hat_tracker_ros.messages.stamps import nanoseconds
+from hat_tracker_ros.messages.tracks import detection_array
 from hat_tracker_ros.offline.bags.annotations import DISTRACTOR, UNSCORED
 from hat_tracker_ros.offline.bags.decoding import decode
 from hat_tracker_ros.offline.bags.definitions import TRACK_STATES, Package, make_header, typestore
@@ -16,7 +18,6 @@ from hat_tracker_ros.offline.bags.reader import Bag
 from hat_tracker_ros.offline.bags.records import Record, Topic
 from hat_tracker_ros.offline.bags.topics import TRUTH_TOPIC
 from hat_tracker_ros.offline.bags.writer import bag_writer, image_message
-from hat_tracker_ros.offline.frames import Frame
 from hat_tracker_ros.offline.motchallenge import DISTRACTOR_CLASSES, Rows
 from hat_tracker_ros.tracking import Tracks
 
@@ -33,8 +34,8 @@ def write_recording(
     detected = None if detections is None else detections.by_frame()
     with bag_writer(path) as bag:
         for frame in frames:
-            stamp, frame_id, time = frame.in_a_bag()
-            header = make_header(stamp, frame_id)
+            time = frame.arrival
+            header = make_header(nanoseconds(frame.header), frame.header.frame_id)
             if frame.image is not None and encoding != "none":
                 bag.add(image_topic, time, image_message(header, frame.image, encoding))
             if detected is not None:
@@ -47,8 +48,7 @@ def _boxes(header: Any, rows: Rows, are_labels: bool) -> Any:
     is_unscored = (rows.scores == 0) | (rows.classes != 1)
     marks = np.where(np.isin(rows.classes, DISTRACTOR_CLASSES), 2, is_unscored) * are_labels
     tracks = Tracks(rows.ids, rows.boxes, rows.scores, marks, np.arange(len(rows)))
-    messages = TrackMessages(Package("vision_msgs"), Package("hat_tracker_ros"), _CLASS_NAMES)
-    message = messages.detection_array(header, tracks)
+    message = detection_array(Package, header, tracks, _CLASS_NAMES)
     if not are_labels:
         for detection in message.detections:
             detection.id = ""

@@ -74,7 +74,3 @@ def make_header(nanoseconds: int, frame_id: str) -> Any:
     seconds, rest = divmod(nanoseconds, 10**9)
     stamp = builder("builtin_interfaces/msg/Time")(sec=seconds, nanosec=rest)
     return builder("std_msgs/msg/Header")(stamp=stamp, frame_id=frame_id)
-
-
-def nanoseconds(header: Any) -> int:
-    return int(header.stamp.sec * 10**9 + header.stamp.nanosec)

@@ -6,15 +6,14 @@ from contextlib import closing, contextmanager, suppress
 
 from hat_tracker_ros.config import DepthConfig
 from hat_tracker_ros.errors import FrameError, InputError
-from hat_tracker_ros.messages.locator import PATIENCE, DepthTopics, Located, Locator, TrackedFrame
+from hat_tracker_ros.frame import Result
 from hat_tracker_ros.offline.background import read_ahead
 from hat_tracker_ros.offline.bags import topics, transforms
 from hat_tracker_ros.offline.bags.decoding import decode
-from hat_tracker_ros.offline.bags.definitions import make_header
 from hat_tracker_ros.offline.bags.reader import Bag
 from hat_tracker_ros.offline.bags.records import Record
-from hat_tracker_ros.offline.frames import Frame, Locate, Remarks, Selection
-from hat_tracker_ros.tracking import TrackStates
+from hat_tracker_ros.offline.frames import Locate, Remarks, Selection
+from hat_tracker_ros.stream.locator import PATIENCE, DepthTopics, Locator
 
 
 class DepthReading:
@@ -39,24 +38,22 @@ class DepthReading:
             self._next = next(self._records, None)
             yield self._locate
 
-    def _locate(self, frame: Frame, states: TrackStates) -> Located:
+    def _locate(self, result: Result) -> Result:
         """Reads on only as far as the node would wait."""
-        stamp, frame_id, recorded = frame.in_a_bag()
-        size = None if frame.image is None else (frame.image.shape[1], frame.image.shape[0])
-        self._locator.add_frame(
-            TrackedFrame(make_header(stamp, frame_id), frame.stamp, states, size), 0
-        )
+        frame, recorded = result.frame, result.frame.arrival
+        self._locator.add_result(result, 0)
         while self._take_until(recorded):
             pass
         while not (ready := list(self._locator.release(0)) if self._is_calibrated else []):
             if not self._take_until(recorded + PATIENCE * 1e9):
                 ready = list(self._locator.release(math.inf))
                 break
-        if ready[0].measured is None or self._locator.problem:
+        located = ready[0].located
+        if not located or located.measured is None or self._locator.problem:
             problem = self._locator.problem or "its depth or transform is missing"
             advice = problem.replace("camera_info:=TOPIC", "--camera-info-topic")
             self._remarks.add("without depth", f"frame {frame.number}: {advice}")
-        return ready[0]
+        return result._replace(located=located)
 
     def _take_until(self, time: float) -> bool:
         """Take the next record, if it was recorded by then."""

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from hat_tracker_ros.errors import FrameError
-from hat_tracker_ros.offline.bags.definitions import Package, nanoseconds
+from hat_tracker_ros.messages.stamps import nanoseconds
+from hat_tracker_ros.offline.bags.definitions import Package
 from hat_tracker_ros.tracking.boxes import Array
 
 TOPICS = ("/tf", "/tf_static")

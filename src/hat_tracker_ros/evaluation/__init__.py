@@ -1,0 +1,1 @@
+"""Results against ground truth: alignment, metrics and the report."""

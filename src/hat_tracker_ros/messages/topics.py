@@ -1,0 +1,57 @@
+"""From one camera's results to the messages of its topics."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from hat_tracker_ros.frame import Result
+from hat_tracker_ros.messages.markers import Markers
+from hat_tracker_ros.messages.tracks import Package, detection_array, track_array
+from hat_tracker_ros.messages.tracks_3d import detection_3d_array
+from hat_tracker_ros.tracking.boxes import Array
+from hat_tracker_ros.vision.drawing import Overlay
+
+# The package and type of each.
+TOPICS = {
+    "tracks": ("vision_msgs", "Detection2DArray"),
+    "track_states": ("hat_tracker_ros", "TrackArray"),
+    "tracks_3d": ("vision_msgs", "Detection3DArray"),
+    "markers": ("visualization_msgs", "MarkerArray"),
+    "overlay": ("sensor_msgs", "Image"),
+}
+
+
+class ResultMessages:
+    """A message is valid until the next of its topic is built."""
+
+    def __init__(
+        self,
+        package: Package,
+        class_names: Sequence[str],
+        image_message: Callable[[Any, Array], Any],
+    ) -> None:
+        """`image_message` takes a header and BGR pixels."""
+        self._package, self._class_names, self._image_message = package, class_names, image_message
+        self._overlay, self.markers = Overlay(), Markers(package)
+        self._spare: list[Any] = []  # rclpy's classes are slow to construct
+
+    def build(self, topic: str, result: Result) -> Any | None:
+        """None where the result has nothing for that topic."""
+        located, names, package = result.located, self._class_names, self._package
+        given = result.frame.header
+        stamp = package("builtin_interfaces").Time(sec=given.stamp.sec, nanosec=given.stamp.nanosec)
+        header = package("std_msgs").Header(stamp=stamp, frame_id=given.frame_id)
+        if located and topic in ("tracks_3d", "markers"):
+            header.frame_id = located.frame_id or given.frame_id
+        match topic:
+            case "tracks":
+                return detection_array(package, header, result.tracks, names)
+            case "track_states":
+                return track_array(package, header, result, names)
+            case "tracks_3d" if located and located.measured is not None:
+                packages = package("vision_msgs"), package("geometry_msgs")
+                return detection_3d_array(*packages, header, result, names, self._spare)
+            case "markers" if located:
+                return self.markers.draw(header, result, names)
+            case "overlay" if result.frame.image is not None:
+                return self._image_message(header, self._overlay.draw_result(result, names))
+        return None

@@ -1,0 +1,1 @@
+"""Lenses, depth and the filter of positions in metres. Arrays only."""

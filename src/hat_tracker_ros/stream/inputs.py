@@ -1,0 +1,63 @@
+"""One camera's image and detection messages, joined by stamp, timed and decoded."""
+
+import time
+from typing import Any, NamedTuple
+
+from hat_tracker_ros.config import DetectorConfig
+from hat_tracker_ros.frame import Frame
+from hat_tracker_ros.messages.detections import DetectionReader
+from hat_tracker_ros.messages.images import image_to_bgr
+from hat_tracker_ros.stream.pairing import Pairing
+from hat_tracker_ros.stream.timeline import Timeline
+
+
+class Messages(NamedTuple):
+    """A frame as it arrives. Decoding waits until it is known not to be dropped."""
+
+    image: Any | None
+    detections: Any | None
+    arrival: int  # nanoseconds, on any one clock
+    number: int = 0
+
+    @property
+    def header(self) -> Any:
+        return (self.detections or self.image).header  # type: ignore[union-attr]
+
+
+class Inputs:
+    """`read` may be called on one thread, and the rest on another."""
+
+    def __init__(self, takes_both: bool) -> None:
+        self.reader, self._takes_both = DetectionReader(), takes_both
+        self.restart()
+
+    def restart(self) -> None:
+        self.timeline, self.pairing = Timeline(), Pairing()
+
+    def join(self, message: Messages) -> list[Messages]:
+        """Take an image or detections, and return the frames that are now whole."""
+        now = message.arrival * 1e-9
+        if not self._takes_both:
+            return [message]
+        if message.image:
+            self.pairing.add_image(message.image, now)
+        else:
+            self.pairing.add_detections(message, now)
+        return self.release(now)
+
+    def release(self, now: float) -> list[Messages]:
+        """The detections that have their image, or have waited long enough for it."""
+        return [found._replace(image=image) for image, found in self.pairing.release(now)]
+
+    def read(self, messages: Messages, stamp: float, config: DetectorConfig) -> Frame:
+        started = time.perf_counter()
+        image = messages.image and image_to_bgr(messages.image)
+        frame = Frame(
+            messages.number, stamp, image, header=messages.header, arrival=messages.arrival
+        )
+        if messages.detections:
+            frame.detections, frame.score_scale = self.reader.read_with_scale(
+                messages.detections, config
+            )
+        frame.seconds["decoding"] = time.perf_counter() - started
+        return frame

@@ -1,0 +1,38 @@
+"""What the tracker asks of every kind of association."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+from hat_tracker_ros.config import TrackerConfig
+from hat_tracker_ros.tracking.association.network import NetworkOutput
+from hat_tracker_ros.tracking.association.scene import Scene
+from hat_tracker_ros.tracking.boxes import Indices, Mask
+from hat_tracker_ros.tracking.candidates import Candidates
+from hat_tracker_ros.tracking.table import TrackTable
+
+Matches = tuple[Indices, Indices]  # rows of tracks, and of their candidates
+Confirm = Callable[[Mask], None]  # takes which of the tracks seen may have an ID
+
+
+class Problem(NamedTuple):
+    """One frame's matching. The scene and the network's output cover the rows `followed`."""
+
+    table: TrackTable
+    followed: Indices
+    candidates: Candidates
+    scene: Scene
+    output: NetworkOutput
+    config: TrackerConfig
+
+
+class Association(Protocol):
+    needs_embeddings: bool = False
+
+    def match(self, problem: Problem) -> Matches:
+        """The tracks' rows count within `problem.followed`."""
+
+    def identify(self, problem: Problem, seen: Matches, confirm: Confirm) -> None:
+        """Settle who the tracks seen are, newborn ones too, confirm them, and learn from them."""
+
+    def keep(self, alive: Mask) -> None:
+        """The table keeps only these rows."""

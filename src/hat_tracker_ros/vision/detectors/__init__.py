@@ -1,0 +1,1 @@
+"""The input and output layout of each family of detectors."""
