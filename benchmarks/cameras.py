@@ -1,7 +1,7 @@
-"""One node behind one camera and behind four: its memory, and each camera's share of the frames.
+"""One node behind one camera and behind four: its memory, and each camera's share of the detector.
 
 Usage: python benchmarks/cameras.py
-The cameras send 640 x 360 footage faster than the node can track it, each from its own place in it.
+The cameras send 640 x 360 footage faster than the detector runs, each from its own place in it.
 """
 
 import sys
@@ -23,8 +23,8 @@ from vision_msgs.msg import Detection2DArray
 SECONDS = 15
 
 
-def run(images: list, rates: list[int], settings: list[str]) -> tuple[float, list[int]]:
-    """The node's megabytes, and the frames tracked for each camera."""
+def run(images: list, rates: list[int], settings: list[str]) -> tuple[float, float, list[int]]:
+    """The node's megabytes, the share of images that got tracks, and each camera's detections."""
     names = [f"camera{index}" for index in range(len(rates))]
     settings = [PEOPLE, f"cameras.names=[{', '.join(names)}]", *settings]
     with running_node(settings, remapped=[]) as rig:
@@ -39,7 +39,8 @@ def run(images: list, rates: list[int], settings: list[str]) -> tuple[float, lis
             image.header = header(time.time())
             cameras[index].publish(image)
         rig.spin_for(1)
-        return rig.resident_megabytes(), [len(tracks) for tracks in heard]
+        detections = [int(rig.values(camera)["detections"]) for camera in range(len(rates))]
+        return rig.resident_megabytes(), 100 * sum(map(len, heard)) / len(due), detections
 
 
 def main() -> None:
@@ -47,16 +48,30 @@ def main() -> None:
     there = [image_message(cv2.resize(image, (640, 360)), 0) for _, _, image in frames]
     nano = [f"detector.model={YOLOX_NANO}", "inference.threads=1"]
     print(machine())
-    print_heading("models", "cameras, Hz", "MB", "of one camera's", "frames", "shares, %")
+    print_heading(
+        "models",
+        "cameras, Hz",
+        "MB",
+        "of one camera's",
+        "images with tracks, %",
+        "detections",
+        "shares, %",
+    )
     for name, settings, uneven in (("defaults", [], [120, 10, 10, 0]), ("YOLOX-nano", nano, None)):
         alone = None
         for rates in filter(None, ([30], [30] * 4, uneven)):
-            megabytes, counts = run(there + there[::-1], rates, settings)
+            megabytes, answered, counts = run(there + there[::-1], rates, settings)
             alone = alone or megabytes
             shares = ", ".join(f"{100 * count / sum(counts):.1f}" for count in counts)
             ratio = f"{megabytes / alone:.2f}"
             print_row(
-                name, ", ".join(map(str, rates)), round(megabytes), ratio, sum(counts), shares
+                name,
+                ", ".join(map(str, rates)),
+                round(megabytes),
+                ratio,
+                answered,
+                sum(counts),
+                shares,
             )
 
 

@@ -50,6 +50,22 @@ def five_videos() -> list[Sequence]:
     return [sequence for sequence in sequences if sequence.video_path.exists()]
 
 
+def true_labels(sequence: Sequence) -> Rows:
+    """The labels, with one ID for a person who leaves and comes back."""
+    labels, path = sequence.labels(), sequence.folder / "same-person.txt"
+    for line in path.read_text().splitlines() if path.exists() else ():
+        if ids := [int(word) for word in line.partition("#")[0].split()]:
+            labels.ids[np.isin(labels.ids, ids)] = ids[0]
+    return labels
+
+
+def true_hota(results: dict[str, Rows]) -> dict[str, float]:
+    """Of each of the five videos that has results, and of those together."""
+    videos = [video for video in five_videos() if video.name in results]
+    runs = {v.name: (results[v.name], true_labels(v), range(1, v.length + 1)) for v in videos}
+    return {name: scores["HOTA"] for name, scores in evaluate(runs).items()}
+
+
 def rows_of(tracked: list) -> Rows:
     """From rows of frame, x1, y1, x2, y2, ID."""
     table, ones = np.reshape(tracked, (-1, 6)), np.ones(len(tracked), int)

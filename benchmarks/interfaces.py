@@ -97,7 +97,8 @@ def time_command(task: Task):
 def time_node(task: Task):
     """From publishing a frame to hearing its tracks. The next follows then, so none is dropped."""
     topics, seconds = ["image", "detections"][: 1 + task.selection.detections], []
-    with running_node([PEOPLE, *task.settings], topics, stderr=subprocess.DEVNULL) as rig:
+    settings = [PEOPLE, "node.queue_size=2", *task.settings]  # every frame is detected
+    with running_node(settings, topics, stderr=subprocess.DEVNULL) as rig:
         rig.start_camera()
         rig.stop_listening(rig.states)
         if task.selection.detections:

@@ -42,6 +42,7 @@ def tracktrack(job, memory_seconds=None):
         found = Boxes(table, job["image_size"][::-1])
         return tracker.update(found, blank, feats=replay.embeddings).reshape(-1, 8)[:, :5]
 
+    update.tracker = tracker
     return update
 
 

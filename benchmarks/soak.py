@@ -1,6 +1,6 @@
 """Real footage into the real node for a long time, with bad frames, restarts and time jumps.
 
-Usage: python benchmarks/soak.py [--frames N] [--detect]
+Usage: python benchmarks/soak.py [--frames N] [--outside]
 It exits with an error if the node dies, a frame goes unaccounted for, or memory grows by 5%.
 """
 
@@ -75,10 +75,11 @@ def soak(length: int, detect: bool) -> None:
             rig.tracks.clear(), rig.states.clear(), rig.diagnostics.clear()
             if index % 100 == 0:
                 memory.append(rig.resident_megabytes())
-        counts = +Counter(rig.frame_counts())
+        counts, values = +Counter(rig.frame_counts()), rig.values()
     tenths = [round(float(np.median(part)), 1) for part in np.array_split(memory, 10)]
     growth = max(tenths[1:]) / tenths[1] - 1
     print(f"sent {sent.total()}: {dict(sent)}\ncounted: {dict(counts)}")
+    print({key: values[key] for key in ("detections", "detections_failed")})
     print(f"MB in each tenth: {tenths}; growth after the first: {growth:.1%}")
     outcomes = sum(counts[name] for name in OUTCOMES)
     if (
@@ -92,6 +93,6 @@ def soak(length: int, detect: bool) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--frames", type=int, default=100_000, help="good ones")
-    parser.add_argument("--detect", action="store_true", help="with YOLOX-nano, not det.txt")
+    parser.add_argument("--outside", action="store_true", help="send det.txt; run no detector")
     arguments = parser.parse_args()
-    soak(arguments.frames, arguments.detect)
+    soak(arguments.frames, not arguments.outside)

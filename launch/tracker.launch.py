@@ -18,7 +18,7 @@ ARGUMENTS = {
     "camera_info": "The calibration for depth. Without this, it is found beside the image.",
     "target_frame": "The tf frame of the tracks in metres, such as odom.",
     "cameras": "Names of several cameras, with commas; the topics then have commas too.",
-    "queue_size": "Frames that may wait; see node.queue_size.",
+    "queue_size": "Above 1: detect every frame, and let this many wait; see node.queue_size.",
     "params_file": "Settings; it need only hold what it changes.",
     "namespace": "The node's namespace.",
     "use_sim_time": "true: take the time from /clock.",

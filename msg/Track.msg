@@ -1,19 +1,19 @@
 # One tracked object. Pixels count from the image's top left corner, x right and y down.
 
-uint8 TRACKED=1  # seen in this frame
-uint8 LOST=2     # not seen in this frame; may come back
+uint8 TRACKED=1  # has a box in this image: detected in it, or carried there by optical flow
+uint8 LOST=2     # has no box in this image; may come back
 uint8 ENDED=3    # sent once; this ID never comes back
 
 uint64 id                                # positive; Detection2D.id on ~/tracks is this as text
 uint8 state
 string class_id                          # the class name
 float64 score                            # the detector's own, 0 to 1, when last seen
-vision_msgs/BoundingBox2D box            # pixels; the detection when last seen
+vision_msgs/BoundingBox2D box            # pixels; the last detection, moved on with the image since
 vision_msgs/BoundingBox2D predicted_box  # pixels; expected at header.stamp (ENDED: a frame before)
 float64 velocity_x                       # pixels per second, of the box centre against the background
 float64 velocity_y                       # pixels per second
 float64 age                              # seconds since first seen
-float64 time_since_seen                  # seconds; 0 while TRACKED
+float64 time_since_seen                  # seconds since the image of the last detection
 
 # The rest needs depth, and is along the axes of TrackArray.position_frame_id. Without has_position
 # it is all zero and means nothing. While no depth is measured, it is a prediction for up to 1 s.

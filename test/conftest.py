@@ -112,3 +112,11 @@ def pretend_gpu(monkeypatch):
     for name in names:
         sys.modules.pop(name, None)
     sys.modules.update(real)
+
+
+@pytest.fixture
+def fault(tmp_path, monkeypatch):
+    """The file that faulty_node.py obeys."""
+    (tmp_path / "fault").touch()
+    monkeypatch.setenv("FAULT", str(tmp_path / "fault"))
+    return tmp_path / "fault"

@@ -59,3 +59,9 @@ def test_hota_from_boxes(name, stride, options, published, hota, shared, root):
         sequences = sequences[1::2]
     options = ["--detections", "--no-images", *(one.format(root=root) for one in options)]
     assert hota(sequences, *options, choice=choice) >= published - SLACK_FROM_BOXES
+
+
+@pytest.mark.parametrize(("latency", "published"), [(0.1, 71.0), (0.3, 61.0)])
+def test_hota_behind_a_slow_detector(latency, published, hota, shared):
+    found = hota([shared / "data/mot17/MOT17-09"], "--detections", f"--detector-latency={latency}")
+    assert found >= published - SLACK_FROM_PIXELS

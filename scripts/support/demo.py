@@ -7,7 +7,6 @@ import time
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
 from tqdm import tqdm
 
 from hat_tracker_ros.config_file import load_config
@@ -15,9 +14,8 @@ from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.files import atomic_path
 from hat_tracker_ros.offline.video import Video
 from hat_tracker_ros.offline.writers import video_writer
-from hat_tracker_ros.tracking.boxes import from_centres
 from hat_tracker_ros.vision.drawing import Overlay
-from local_ros import Rig, image_message, running_node
+from local_ros import Rig, boxes_of, image_message, running_node
 
 
 def stamp_of(message) -> tuple[int, int]:
@@ -28,12 +26,15 @@ def play(rig: Rig, video: Video, length: int) -> dict[int, object]:
     """Return the node's answer to each frame that it processed, by frame number."""
     numbers = {}
     frames = itertools.islice(video.frames(range(1, length + 1)), length)
-    start = time.time()
+    start = due = time.time()
     for number, stamp, image in tqdm(frames, "playing", length, unit="frame"):
         message = image_message(image, start + stamp)
-        rig.spin_for(max(0.001, start + stamp - time.time()))
+        rig.spin_for(max(0.001, due + stamp - time.time()))
         rig.camera.publish(message)
         numbers[stamp_of(message)] = number
+        if number == 1:  # the film starts once there is something to carry
+            rig.wait_until(lambda: rig.tracks)
+            due = time.time() - stamp
     rig.wait_until(lambda: rig.tracks and stamp_of(rig.tracks[-1]) == stamp_of(message))
     return {numbers[stamp_of(answer)]: answer for answer in rig.tracks}
 
@@ -44,9 +45,7 @@ def render(video: Video, answers: dict, path: Path) -> None:
     with video_writer(path, video.frame_rate) as add_image:
         for number, stamp, image in tqdm(frames, "drawing", len(answers), unit="frame"):
             found = answers[number].detections
-            centres = [(d.bbox.center.position.x, d.bbox.center.position.y) for d in found]
-            sizes = [(d.bbox.size_x, d.bbox.size_y) for d in found]
-            boxes = from_centres(np.reshape(centres, (-1, 2)), np.reshape(sizes, (-1, 2)))
+            boxes = boxes_of(answers[number])
             names = [d.results[0].hypothesis.class_id for d in found]
             ids = [int(d.id) for d in found]
             add_image(overlay.draw(image, stamp, ids, boxes, names), stamp)
@@ -56,14 +55,15 @@ def summarise(video: Video, length: int, answers: dict, diagnostics: dict[str, s
     seen = [detection for answer in answers.values() for detection in answer.detections]
     classes = Counter({d.id: d.results[0].hypothesis.class_id for d in seen}.values())
     by_class = ", ".join(f"{count} {name}" for name, count in classes.most_common())
-    rate = len(answers) / length * video.frame_rate
+    with_boxes = sum(bool(answer.detections) for answer in answers.values())
     return (
         f"Played    {length} frames of {video.path.name} at {video.frame_rate:.1f} Hz\n"
-        f"Tracked   {len(answers)} of them, {rate:.1f} Hz (a busy node takes the newest frame)\n"
+        f"Answered  {len(answers)} of them, {with_boxes} with boxes, "
+        f"after {diagnostics['arrival_to_publish_ms']} ms (median)\n"
         f"Tracks    {classes.total()}: {by_class or 'nothing was detected'}\n"
         f"In view   {len(seen) / len(answers):.1f} on average\n"
-        f"Detector  {diagnostics['detector_engine']}, {diagnostics['detector_ms']} ms "
-        "a frame (median)\n"
+        f"Detector  {diagnostics['detector_engine']}, {diagnostics['detector_hz']} times a second, "
+        f"{diagnostics['detector_lag_ms']} ms after the image (median)\n"
     )
 
 
@@ -84,7 +84,7 @@ def main() -> None:
     with running_node(arguments.set) as rig:
         rig.start_camera(timeout=3600)  # the first start downloads the models
         answers = play(rig, video, length)
-        summary = summarise(video, length, answers, rig.status()[2])
+        summary = summarise(video, length, answers, rig.values())
     render(video, answers, result)
     with atomic_path(arguments.out / "summary.txt") as partial:
         partial.write_text(summary)

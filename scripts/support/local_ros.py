@@ -28,6 +28,7 @@ from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
 from depth_scenes import depth_fields, info_fields
+from hat_tracker_ros.tracking.boxes import from_centres
 from vision_msgs.msg import (
     Detection2D,
     Detection2DArray,
@@ -227,6 +228,13 @@ def detections_message(found: Iterable[tuple[Iterable[float], str, float]], stam
         detection.results = [ObjectHypothesisWithPose(hypothesis=hypothesis)]
         message.detections.append(detection)
     return message
+
+
+def boxes_of(message: Detection2DArray) -> np.ndarray:
+    """N x 4, as xyxy."""
+    boxes = (detection.bbox for detection in message.detections)
+    rows = [(box.center.position.x, box.center.position.y, box.size_x, box.size_y) for box in boxes]
+    return from_centres(*np.hsplit(np.reshape(rows, (-1, 4)), 2))
 
 
 def depth_message(metres: np.ndarray, stamp: float) -> Image:

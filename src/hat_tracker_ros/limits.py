@@ -6,6 +6,7 @@ MAX_PIXELS = 40_000_000  # 8K video has 33 million
 MAX_DETECTIONS = 2_500
 MAX_TRACKS = 5_000
 MAX_CLASSES = 10_000
+MAX_DETECTOR_LAG = 5.0  # seconds from an image to its detections, while later images go on
 
 
 def check_image_size(width: int, height: int) -> None:

@@ -72,6 +72,9 @@ def test_a_cut_short_bag_gives_its_tracks_a_message_and_a_failure(bag, tmp_path,
         (["walk.mcap", "--out", "link.mcap"], "would overwrite the input"),
         (["walk.mcap", "--topic", "/x"], "on /x; choose one with --topic: /camera/image_raw (12"),
         (["walk.mcap", "--depth-topic", "/d"], "--depth-topic needs an --out that ends in .mcap"),
+        (["walk.mcap", "--detector-latency=-1"], "must be from 0 to 5 seconds, got -1"),
+        (["walk.mcap", "--detector-latency=100"], "must be from 0 to 5 seconds, got 100"),
+        (["walk.mcap", "--detector-latency=nan"], "must be from 0 to 5 seconds, got nan"),
         (["walk.mcap", "--jobs", "0"], "--jobs must be at least 1"),
         (["walk.mcap", *NO_MODELS, "--out", "a#b/r.db3"], "must have no ?, # or %"),
         (["text.db3"], "not an MCAP, sqlite3 or ROS 1 bag"),
@@ -148,6 +151,21 @@ def test_sequence_to_bag_to_tracks_scores_like_the_sequence(shared, capsys):
     assert hota("r.mcap", "tud.mcap") == pytest.approx(hota("r.mcap", sequence))
 
 
+def test_detector_latency_gives_each_frame_what_was_known_then(bag, tmp_path):
+    options = [*NO_MODELS, "--no-images", "--detector-latency=0.25"]
+    assert run("track", bag, *options, "--out=r.mcap", "--out=r.txt") == 0
+    assert read_rows(tmp_path / "r.txt").frames.tolist() == list(range(4, 13))
+    states = read(tmp_path / "r.mcap", "/hat_tracker/track_states")
+    ages = [track.time_since_seen for one in states for track in one.tracks]
+    assert len(states) == 12 and ages == pytest.approx([0.3, 0.4, 0.5] * 3, abs=1e-5)
+
+
+def test_max_rate_alone_skips_no_frame_and_says_so(bag, tmp_path, capsys):
+    assert run("track", bag, *NO_MODELS, "--set=detector.max_rate=1", "--out=r.txt") == 0
+    assert "detector.max_rate needs --detector-latency" in capsys.readouterr().err
+    assert read_rows(tmp_path / "r.txt").boxes[:, 0].tolist() == list(range(12))
+
+
 class TestCache:
     @pytest.fixture
     def track(self, tmp_path, capsys):
@@ -173,6 +191,13 @@ class TestCache:
         with model.open("ab") as file:
             file.write(b"\x32\x01x")  # an ONNX doc_string
         assert track(*base)[0] == ""
+
+    def test_a_latency_gives_one_result_with_a_cache_or_without(self, track, clip, yolox, osnet):
+        base = [clip, f"--set=detector.model={yolox}", f"--set=embedder.model={osnet}"]
+        late = track(*base, "--detector-latency=0.2", cache=False)[1]
+        assert track(*base, "--detector-latency=0.2") == ("", late)
+        assert track(*base, "--detector-latency=0.2") == ("detections and embeddings", late)
+        assert track(*base)[1] == track(*base, cache=False)[1] != late
 
     def test_a_topics_classes_and_scale_are_saved_too(self, track, tmp_path):
         stamps = range(START, START + 5 * STEP, STEP)

@@ -15,4 +15,5 @@ def test_the_demo_leaves_a_video_and_a_summary(root, footage, tmp_path):
     subprocess.run([sys.executable, script, footage, "--seconds=2", "--out", tmp_path], check=True)
     summary = (tmp_path / "summary.txt").read_text()
     assert "20 frames of vtest.avi" in summary and "person" in summary
-    assert f"Tracked   {Video(tmp_path / 'tracks.mp4').length} of them" in summary
+    assert "Answered  20 of them, 20 with boxes" in summary
+    assert Video(tmp_path / "tracks.mp4").length == 20

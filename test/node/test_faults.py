@@ -16,13 +16,6 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def fault(tmp_path, monkeypatch):
-    (tmp_path / "fault").touch()
-    monkeypatch.setenv("FAULT", str(tmp_path / "fault"))
-    return tmp_path / "fault"
-
-
-@pytest.fixture
 def rig(fault, default_pipeline):
     with running_node([*QUICK, *EVERY_FRAME], program=FAULTY_NODE) as rig:
         rig.start_camera()

@@ -1,5 +1,6 @@
 import queue
 import threading
+import time
 from functools import partial
 
 import pytest
@@ -53,3 +54,14 @@ def test_commands_go_first_and_in_order(jobs):
     for name in ("reset", "settings"):
         jobs.worker.command(jobs.named(name))
     assert jobs.next(3) == ["reset", "settings", "frame"]
+
+
+def test_during_a_pause_the_worker_waits_for_a_newer_job(jobs):
+    jobs.worker.submit(jobs.named("stale"), "lane", pause=(0, time.monotonic() + 60))
+    jobs.turn.release()
+    with pytest.raises(queue.Empty):
+        jobs.begun.get(timeout=0.2)
+    jobs.worker.submit(jobs.named("fresh"), "lane")
+    assert jobs.begun.get(timeout=10) == "fresh"
+    jobs.worker.submit(jobs.named("last"), "lane", pause=(0, time.monotonic() + 0.1))
+    assert jobs.next(1) == ["last"]

@@ -24,7 +24,8 @@ from bag_helpers import (
     write_split,
 )
 from hat_tracker_ros.errors import InputError
-from hat_tracker_ros.offline.bags.definitions import DETECTIONS, make_header, typestore
+from hat_tracker_ros.messages.stamps import nanoseconds
+from hat_tracker_ros.offline.bags.definitions import DETECTIONS, typestore
 from hat_tracker_ros.offline.frames import Selection
 from hat_tracker_ros.offline.recordings import find_recordings
 from hat_tracker_ros.offline.sources import open_source
@@ -108,7 +109,8 @@ def read_all(path, selection=BOTH):
 
 def assert_start_of_the_walk(frames):
     for index, frame in enumerate(frames):
-        assert (frame.number, frame.header) == (index + 1, make_header(START + index * STEP, "eye"))
+        assert (frame.number, frame.header.frame_id) == (index + 1, "eye")
+        assert nanoseconds(frame.header) == START + index * STEP
         assert np.array_equal(frame.image.ravel(), WALK[2 * index][2].data)
         assert frame.detections.boxes.tolist() == [[index, 20, index + 40, 100]]
 

@@ -44,6 +44,14 @@ def _track(parser: ArgumentParser) -> None:
         help="read det/det.txt or a bag's detections in place of running a detector",
     )
     add("--no-images", action="store_true", help="with --detections: track on boxes alone")
+    add(
+        "--detector-latency",
+        type=float,
+        default=0.0,
+        metavar="SECONDS",
+        help="give each frame the tracks that a robot would have if its detector took this long "
+        "(default: 0, which detects every frame)",
+    )
     add("--cache", type=Path, metavar="FOLDER", help="save and reuse detections and embeddings")
     add("--jobs", type=int, default=1, metavar="N", help="track N recordings at a time")
     add = parser.add_argument_group("bags").add_argument

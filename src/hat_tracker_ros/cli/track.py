@@ -8,6 +8,7 @@ from tqdm import tqdm
 from hat_tracker_ros.cli.interrupts import polite_stop
 from hat_tracker_ros.config_file import load_config
 from hat_tracker_ros.errors import InputError
+from hat_tracker_ros.limits import MAX_DETECTOR_LAG
 from hat_tracker_ros.offline.frames import Selection
 from hat_tracker_ros.offline.jobs import Job, in_parallel, in_turn
 from hat_tracker_ros.offline.outputs import BAG_SUFFIXES, output_paths
@@ -50,6 +51,10 @@ def _plan(arguments: Namespace) -> Plan:
         raise InputError("--no-images needs --detections")
     if arguments.jobs < 1:
         raise InputError(f"--jobs must be at least 1, got {arguments.jobs}")
+    if not 0 <= (latency := arguments.detector_latency) <= MAX_DETECTOR_LAG:
+        raise InputError(
+            f"--detector-latency must be from 0 to {MAX_DETECTOR_LAG:g} seconds, got {latency:g}"
+        )
     writes_bag = any(out.suffix.lower() in BAG_SUFFIXES for out in arguments.out)
     for option, is_given in (
         ("--overlay", arguments.overlay),
@@ -73,7 +78,11 @@ def _plan(arguments: Namespace) -> Plan:
         arguments.camera_info_topic,
     )
     config = load_config(arguments.config, arguments.set)
-    return Plan(config, selection, arguments.cache, arguments.overlay)
+    if config.detector.max_rate and not latency:
+        print(
+            "every frame is detected: detector.max_rate needs --detector-latency", file=sys.stderr
+        )
+    return Plan(config, selection, arguments.cache, arguments.overlay, latency)
 
 
 def _tell(summary: Summary) -> None:

@@ -72,7 +72,7 @@ def settings() -> Iterator[tuple[str, FieldInfo]]:
 
 
 # These may change while frames are being tracked.
-LIVE_SETTINGS = {"detector.classes", "detector.top_score"} | {
+LIVE_SETTINGS = {"detector.classes", "detector.max_rate", "detector.top_score"} | {
     f"tracker.{key}"
     for key in TrackerConfig.model_fields
     if key not in ("weights", "association") and not key.startswith("hat_")

@@ -28,7 +28,14 @@ class DetectorConfig(Section):
         description="Pixels on the image's longer side, for models that take any size. "
         "Larger finds smaller objects; time grows with its square.",
     )
-
+    max_rate: float = Field(
+        default=0.0,
+        ge=0,
+        le=1000,
+        description="The most detections a second, over all cameras, to leave the CPU to other "
+        "nodes. Images in between still get tracks. 0 is no limit. Where every frame is detected, "
+        "it has no effect.",
+    )
     top_score: float = Field(
         default=0.0,
         ge=0,

@@ -28,8 +28,9 @@ class NodeConfig(Section):
         default=1,
         ge=1,
         le=1000,
-        description="Frames of each camera that may wait for the engine; beyond that the oldest "
-        "is dropped. More gives fewer drops, at the cost of latency and of memory for each frame.",
+        description="At 1, every image gets tracks at once, and the detector takes the newest "
+        "whenever it is free. Above 1, every frame is detected, and this many of each camera may "
+        "wait for that; then the oldest is dropped. Results repeat, but come late.",
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from rclpy.node import Node
 
 from hat_tracker_ros.config import Config
-from hat_tracker_ros.errors import FrameError, InputError, last_line
+from hat_tracker_ros.errors import FrameError
 from hat_tracker_ros.frame import Result
 from hat_tracker_ros.messages.stamps import stamp_seconds
 from hat_tracker_ros.node.health import Health, Report
@@ -32,18 +32,25 @@ class Shared(NamedTuple):
     models: Models
     id_source: Iterator[int]
     worker: Worker
+    detector_worker: Worker  # idle where every frame is detected
     transforms: Transforms | None
 
 
 class Camera:
-    """Frames belong to an epoch, which reset and deactivate end without waiting for the worker."""
+    """Detects every frame, and publishes its tracks then.
+
+    Frames belong to an epoch, which reset and deactivate end without waiting for the worker.
+    """
+
+    engine_kind = CameraEngine
 
     def __init__(self, shared: Shared, topics: CameraTopics, outputs: Outputs) -> None:
         self._shared, self.topics, self._outputs = shared, topics, outputs
         self._node, self._worker = shared.node, shared.worker
+        self._capacity = shared.config.node.queue_size
         self._inputs = Inputs(takes_both=bool(topics.image and topics.detections))
         names = self._inputs.reader.class_names
-        self._engine = CameraEngine(shared.config, shared.models, names, shared.id_source)
+        self._engine = self.engine_kind(shared.config, shared.models, names, shared.id_source)
         outputs.start(self._engine.class_names)
         self._subscriptions: Subscriptions | None = None
         self._locator = self._new_locator() if topics.depth else None
@@ -92,10 +99,13 @@ class Camera:
             "clock_jumps": timeline.jumps,
             **(self._locator.counts if self._locator else {}),
         }
-        report = self._health.report(
-            inputs.topics[0], inputs.explain_silence, self._worker.busy_seconds, warnings
-        )
+        busy_seconds = max(self._worker.busy_seconds, self._shared.detector_worker.busy_seconds)
+        topic = self._leading_topic(inputs)
+        report = self._health.report(topic, inputs.explain_silence, busy_seconds, warnings)
         return report._replace(values=report.values | values)
+
+    def _leading_topic(self, subscriptions: Subscriptions) -> str:
+        return subscriptions.topics[0]
 
     def _new_locator(self) -> Locator:
         names = (self.topics.image, self.topics.depth, self.topics.camera_info)
@@ -112,26 +122,34 @@ class Camera:
             self._ask_to_catch_up()
         else:
             image, detections = (message, None) if kind == "image" else (None, message)
-            for messages in self._inputs.join(Messages(image, detections, time.monotonic_ns())):
-                self._on_frame(messages)
+            self._on_input(Messages(image, detections, time.monotonic_ns()))
+
+    def _on_input(self, message: Messages) -> None:
+        for messages in self._inputs.join(message):
+            self._on_joined(messages)
 
     def _on_tick(self) -> None:
         for messages in self._inputs.release(time.monotonic()):
-            self._on_frame(messages)
+            self._on_joined(messages)
         self._ask_to_catch_up()
 
+    def _on_joined(self, messages: Messages) -> None:
+        self._on_frame(messages)
+
     def _on_frame(self, messages: Messages) -> None:
-        self._health.received(is_unpaired=messages.image is None and bool(self.topics.image))
+        self._health.received()
+        if self.topics.image and not messages.image:
+            self._health.count("frames_without_image")
         timeline, rewinds = self._inputs.timeline, self._inputs.timeline.rewinds
         clock = self._now() if self._node.get_clock().ros_time_is_active else time.monotonic()
         try:
             stamp = timeline.advance(stamp_seconds(messages.header), clock)
         except FrameError as error:
-            return self._health.rejected(error.cause, str(error))
+            return self._health.skipped(error)
         if self._shared.transforms and timeline.rewinds > rewinds:
             self._shared.transforms.clear()
         job = partial(self._work, partial(self._track, messages, stamp, self._epoch))
-        if self._worker.submit(job, self, self._shared.config.node.queue_size):
+        if self._worker.submit(job, self, self._capacity):
             self._health.dropped("busy")
 
     def _ask_to_catch_up(self) -> None:
@@ -144,11 +162,8 @@ class Camera:
     def _work(self, job: Callable[[], None]) -> None:
         try:
             job()
-        except FrameError as error:
-            self._health.rejected(error.cause, str(error))
         except Exception as error:  # one bad frame must not end tracking
-            kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-            self._health.failed(kind + last_line(error))
+            self._health.skipped(error)
 
     def _forget(self) -> None:
         self._engine.reset()
@@ -160,9 +175,10 @@ class Camera:
             return self._health.dropped("reset")
         engine = self._engine
         frame = self._inputs.read(messages, stamp, engine.config.detector)
-        self._publish(
-            engine.track(engine.observe(engine.models.detect(frame, engine.config))), epoch
-        )
+        engine.observe(engine.models.detect(frame, engine.config))
+        result = engine.track(frame)
+        self._health.detected(time.monotonic() - frame.arrival * 1e-9)
+        return self._publish(result, epoch)
 
     def _publish(self, result: Result, epoch: int) -> None:
         started, frame = time.monotonic(), result.frame

@@ -8,11 +8,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from hat_tracker_ros.errors import FrameError, InputError, last_line
+from hat_tracker_ros.stream.timeline import OTHER_CLOCK_SECONDS
+
 QUIET_SECONDS = 3.0
 HUNG_SECONDS = 10.0
 RECENT_SECONDS = 5.0  # how long a bad frame is mentioned
 SLOW_SECONDS = 0.2
-OTHER_CLOCK_SECONDS = 60.0  # stamps further off than this say nothing of latency
 RATE_WINDOW, LATENCY_WINDOW = 30, 300  # frames
 OUTCOMES = (
     "processed",
@@ -43,7 +45,8 @@ class Health:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         self._clock = clock
         self._lock = threading.Lock()
-        self._counts = dict.fromkeys(("received", *OUTCOMES, "without_image"), 0)
+        self._counts = {f"frames_{name}": 0 for name in ("received", *OUTCOMES, "without_image")}
+        self._counts |= {"detections": 0, "detections_failed": 0}
         self._seconds: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=LATENCY_WINDOW))
         self.start_listening()
 
@@ -52,14 +55,33 @@ class Health:
             self._started = self._clock()
             self._inputs: deque[float] = deque(maxlen=RATE_WINDOW)
             self._outputs: deque[float] = deque(maxlen=RATE_WINDOW)
+            self._detections: deque[float] = deque(maxlen=RATE_WINDOW)
             self._state: Mapping[str, object] = {}
             self._trouble, self._trouble_at = "", float("-inf")
+            self._failing = ""  # what the trouble was with: frames or detections
 
-    def received(self, is_unpaired: bool = False) -> None:
+    def count(self, name: str) -> None:
         with self._lock:
-            self._counts["received"] += 1
-            self._counts["without_image"] += is_unpaired
+            self._counts[name] += 1
+
+    def received(self) -> None:
+        with self._lock:
+            self._counts["frames_received"] += 1
             self._inputs.append(self._clock())
+
+    def detected(self, lag: float, stages: Mapping[str, float] | None = None) -> None:
+        """`lag` runs from the image's arrival. Give `stages` unless `processed` will."""
+        with self._lock:
+            self._counts["detections"] += 1
+            self._detections.append(self._clock())
+            for name, seconds in {"detector_lag": lag, **(stages or {})}.items():
+                self._seconds[name].append(seconds)
+
+    def detector_silence(self) -> float:
+        """For how long there have been no detections; 0 unless that is unusually long."""
+        with self._lock:
+            seconds = self._clock() - max(self._detections, default=self._started)
+            return seconds * (seconds > _patience(self._detections))
 
     def took(self, name: str, seconds: float) -> None:
         with self._lock:
@@ -69,7 +91,7 @@ class Health:
         self, stages: dict[str, float], latencies: dict[str, float], state: Mapping[str, object]
     ) -> None:
         with self._lock:
-            self._counts["processed"] += 1
+            self._counts["frames_processed"] += 1
             self._outputs.append(self._clock())
             self._state = state
             for name, seconds in (stages | latencies).items():
@@ -79,20 +101,24 @@ class Health:
                     self._seconds[name].clear()
 
     def dropped(self, cause: str) -> None:
+        self.count(f"frames_dropped_{cause}")
+
+    def skipped(self, error: Exception) -> None:
+        outcome = f"rejected_{error.cause}" if isinstance(error, FrameError) else "failed"
+        self._note("frames", outcome, error)
+
+    def detection_failed(self, error: Exception) -> None:
+        self._note("detections", "failed", error)
+
+    def _note(self, what: str, outcome: str, error: Exception) -> None:
+        explanation = str(error)
+        if not isinstance(error, FrameError):
+            kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+            advice = "if it lasts, restart the node or try another inference.backend"
+            explanation = f"{kind}{last_line(error)}; {advice}"
         with self._lock:
-            self._counts[f"dropped_{cause}"] += 1
-
-    def rejected(self, cause: str, explanation: str) -> None:
-        self._skipped(f"rejected_{cause}", explanation)
-
-    def failed(self, explanation: str) -> None:
-        advice = "if it lasts, restart the node or try another inference.backend"
-        self._skipped("failed", f"{explanation}; {advice}")
-
-    def _skipped(self, outcome: str, explanation: str) -> None:
-        with self._lock:
-            self._counts[outcome] += 1
-            self._trouble, self._trouble_at = explanation, self._clock()
+            self._counts[f"{what}_{outcome}"] += 1
+            self._failing, self._trouble, self._trouble_at = what, explanation, self._clock()
 
     def report(
         self,
@@ -110,8 +136,10 @@ class Health:
             is_quiet = quiet_for > _patience(self._inputs)
             is_recent = now - self._trouble_at < RECENT_SECONDS
             # An odd bad frame among good ones is no emergency.
-            is_failing = self._trouble_at - max(self._outputs, default=-np.inf) > 1
-            warnings = [(is_recent and f"skipped a frame: {self._trouble}") or None, *warnings]
+            successes = self._outputs if self._failing == "frames" else self._detections
+            is_failing = self._trouble_at - max(successes, default=-np.inf) > 1
+            skipped = "skipped a frame" if self._failing == "frames" else "a detection failed"
+            warnings = [(is_recent and f"{skipped}: {self._trouble}") or None, *warnings]
             warnings.append(self._explain_slowness())
         if busy_seconds > HUNG_SECONDS:
             advice = "restart the node, and try another inference.backend if it recurs"
@@ -124,7 +152,7 @@ class Health:
             stale = f"nothing on {topic} for {quiet_for:.0f} s; check the camera"
             return Report("STALE", stale, values)
         if is_failing:
-            return Report("ERROR", f"frames are failing: {self._trouble}", values)
+            return Report("ERROR", f"{self._failing} are failing: {self._trouble}", values)
         message = ". Also: ".join(filter(None, warnings))
         return Report("WARN" if message else "OK", message or "tracking", values)
 
@@ -132,7 +160,8 @@ class Health:
         values: dict[str, object] = {
             "input_hz": _rate(self._inputs, now),
             "output_hz": _rate(self._outputs, now),
-            **{f"frames_{name}": count for name, count in self._counts.items()},
+            "detector_hz": _rate(self._detections, now),
+            **self._counts,
             **self._state,
         }
         for name, seconds in self._seconds.items():

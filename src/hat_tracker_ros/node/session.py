@@ -1,4 +1,4 @@
-"""The node from configure to cleanup: its cameras, and the models and worker that they share."""
+"""The node from configure to cleanup: its cameras, and the models and workers that they share."""
 
 import contextlib
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from rclpy.node import Node
 from hat_tracker_ros.config import Config
 from hat_tracker_ros.node.camera import Camera, Shared
 from hat_tracker_ros.node.health import Report
+from hat_tracker_ros.node.live_camera import LiveCamera
 from hat_tracker_ros.node.outputs import Outputs
 from hat_tracker_ros.node.topics import camera_topics
 from hat_tracker_ros.node.transforms import Transforms
@@ -34,9 +35,11 @@ class Session:
                     node, config.depth.target_frame, config.node.queue_size
                 )
             self._warning = None if self._transforms else _NO_TF2
-        self._worker = Worker("tracking")
-        shared = Shared(node, config, self._models, id_source, self._worker, self._transforms)
-        self._cameras = [Camera(shared, topics, outputs[topics.name]) for topics in cameras]
+        self._workers = Worker("tracking"), Worker("detector")
+        shared = Shared(node, config, self._models, id_source, *self._workers, self._transforms)
+        kind = LiveCamera if cameras[0].image and config.node.queue_size == 1 else Camera
+        self._cameras = [kind(shared, topics, outputs[topics.name]) for topics in cameras]
+        self.adjust(config)
 
     def activate(self) -> None:
         for camera in self._cameras:
@@ -51,16 +54,18 @@ class Session:
             camera.reset()
 
     def close(self) -> bool:
-        """Return whether the worker has ended, which it cannot while an engine hangs."""
+        """Return whether the workers have ended, which they cannot while an engine hangs."""
         self.deactivate()
         if self._transforms:
             self._transforms.close()
-        return self._worker.stop(_STOP_SECONDS)
+        ended = [worker.stop(_STOP_SECONDS) for worker in self._workers]
+        return all(ended)
 
     def adjust(self, config: Config) -> None:
         """Use these settings from the next frame on, or refuse them."""
         if self._models.detector:
             self._models.detector.choose_classes(config.detector.classes)
+            self._workers[1].limit_rate(config.detector.max_rate)
         for camera in self._cameras:
             camera.adjust(config)
 

@@ -1,5 +1,6 @@
 """A thread that serves its lanes in turn, and drops the oldest jobs of a lane that is full."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -15,6 +16,8 @@ class Worker:
         self._lanes: dict[Hashable, deque[Job]] = {}  # the one served longest ago first
         self._busy_since: float | None = None
         self._stopping = False
+        self._pause = (0.0, 0.0)
+        self._started_at, self._min_interval = -math.inf, 0.0
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
         self._thread.start()
 
@@ -24,17 +27,29 @@ class Worker:
         since = self._busy_since
         return 0.0 if since is None else time.monotonic() - since
 
+    def limit_rate(self, rate: float) -> None:
+        """Start at most this many jobs a second; 0 is no limit."""
+        with self._changed:
+            self._min_interval = 1 / rate if rate else 0.0
+            self._changed.notify()
+
     def command(self, job: Job) -> None:
         """Commands run in order, before any job that waits, and are never dropped."""
         with self._changed:
             self._commands.append(job)
             self._changed.notify()
 
-    def submit(self, job: Job, lane: Hashable, capacity: int = 1) -> Job | None:
-        """Hand over a job; return the one that it displaced, if any."""
+    def submit(
+        self, job: Job, lane: Hashable, capacity: int = 1, pause: tuple[float, float] = (0, 0)
+    ) -> Job | None:
+        """Hand over a job; return the one that it displaced, if any.
+
+        Between the monotonic times of `pause` a newer job is expected, so none is started.
+        """
         with self._changed:
             waiting = self._lanes.setdefault(lane, deque())
             waiting.append(job)
+            self._pause = pause
             self._changed.notify()
             displaced = waiting.popleft() if len(waiting) > capacity else None
         time.sleep(0)  # hands the interpreter to the worker now, not when the caller next blocks
@@ -50,15 +65,14 @@ class Worker:
 
     def _run(self) -> None:
         while job := self._take():
-            self._busy_since = time.monotonic()
+            self._busy_since = self._started_at = time.monotonic()
             job()
             self._busy_since = None
 
     def _take(self) -> Job | None:
         with self._changed:
-            self._changed.wait_for(
-                lambda: self._stopping or self._commands or any(self._lanes.values())
-            )
+            while not self._stopping and (seconds := self._seconds_to_wait()) != 0:
+                self._changed.wait(seconds)
             if self._stopping:
                 return None
             if self._commands:
@@ -66,3 +80,10 @@ class Worker:
             lane = next(lane for lane, waiting in self._lanes.items() if waiting)
             self._lanes[lane] = self._lanes.pop(lane)
             return self._lanes[lane].popleft()
+
+    def _seconds_to_wait(self) -> float | None:
+        """None until there is a job."""
+        if not (self._commands or any(self._lanes.values())):
+            return None
+        now, (start, end) = time.monotonic(), self._pause
+        return max(self._started_at + self._min_interval - now, (end - now) * (now > start), 0)

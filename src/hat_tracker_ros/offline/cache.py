@@ -30,7 +30,7 @@ class Cache:
             [_file_state(path) for path in source.inputs if path.is_file()],
             selection,
             models.get("detector"),
-            config.detector,
+            config.detector.model_dump(exclude={"max_rate"}),
             config.inference.precision,
             tracker.low_score,
         )

@@ -9,14 +9,16 @@ from pathlib import Path
 from hat_tracker_ros.config import Config
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.files import scratch_path
-from hat_tracker_ros.frame import Frame
+from hat_tracker_ros.frame import Frame, Result
 from hat_tracker_ros.offline.background import read_ahead
 from hat_tracker_ros.offline.cache import Cache
 from hat_tracker_ros.offline.cache_file import CacheFile, saving
 from hat_tracker_ros.offline.frames import Locate, Remarks, Selection, Source, Write
+from hat_tracker_ros.offline.latency import with_latency
 from hat_tracker_ros.offline.outputs import place_for_partial
 from hat_tracker_ros.offline.writers import open_writer
 from hat_tracker_ros.stream.engine import CameraEngine
+from hat_tracker_ros.stream.live import LiveEngine
 from hat_tracker_ros.stream.models import Models
 
 
@@ -28,6 +30,7 @@ class Plan:
     selection: Selection
     cache: Path | None = None
     overlay: bool = False  # in bags
+    detector_latency: float = 0.0
 
     def load_models(self) -> Models:
         return Models(self.config, not self.selection.detections, self.selection.images)
@@ -48,7 +51,8 @@ class Summary:
 class Run:
     def __init__(self, plan: Plan, models: Models, source: Source, paths: list[Path]) -> None:
         self._plan, self._source, self._paths = plan, source, paths
-        self._engine = CameraEngine(plan.config, models, source.class_names)
+        kind = LiveEngine if plan.detector_latency else CameraEngine
+        self._engine = kind(plan.config, models, source.class_names)
         self._summary = Summary(source.name, paths, source.remarks)
 
     def track(self, goes_on: Callable[[], bool] = lambda: True) -> Summary:
@@ -60,9 +64,7 @@ class Run:
                 options = self._source.frame_rate, self._engine.class_names, self._plan.overlay
                 writers = [files.enter_context(open_writer(path, *options)) for path in scratch]
                 locate = files.enter_context(self._source.open_depth())
-                self._track(
-                    files.enter_context(closing(self._observed())), locate, writers, goes_on
-                )
+                self._track(files.enter_context(closing(self._results())), locate, writers, goes_on)
             if summary.is_interrupted:
                 summary.paths = [place_for_partial(path) for path in self._paths]
             for partial, path in zip(scratch, summary.paths, strict=True):
@@ -72,13 +74,13 @@ class Run:
 
     def _track(
         self,
-        observed: Iterator[Frame],
+        results: Iterator[Result],
         locate: Locate | None,
         writers: list[Write],
         goes_on: Callable[[], bool],
     ) -> None:
         summary = self._summary
-        for result in map(self._engine.track, observed):
+        for result in results:
             located = locate(result) if locate else result
             for write in writers:
                 write(located)
@@ -90,6 +92,26 @@ class Run:
         causes = [*summary.remarks.lines(), *filter(None, [summary.remarks.damage])]
         if causes and not summary.frames:
             raise InputError(f"{summary.name} has no frame that can be used: {'; '.join(causes)}")
+
+    def _results(self) -> Generator[Result, None, None]:
+        plan, models = self._plan, self._engine.models
+        detects_all = plan.cache or not plan.detector_latency
+
+        def detect(frame: Frame) -> Frame:
+            return (
+                frame
+                if detects_all
+                else models.embed(models.detect(frame, plan.config), plan.config)
+            )
+
+        with closing(
+            self._observed() if detects_all else read_ahead(self._source.frames)
+        ) as frames:
+            if isinstance(self._engine, LiveEngine):
+                given = (frames, detect, plan.detector_latency, self._summary.remarks)
+                yield from with_latency(self._engine, *given)
+            else:
+                yield from map(self._engine.track, frames)
 
     def _observed(self) -> Generator[Frame, None, None]:
         plan, source, engine = self._plan, self._source, self._engine
@@ -105,8 +127,12 @@ class Run:
             frames = (replace(frame, detections=seen.detections) for frame, seen in pairs)
         with ExitStack() as stack:
             save = stack.enter_context(saving(cache.path, source)) if cache else None
+            # Of its own, since a live engine measures the camera's motion again.
+            observer = (
+                CameraEngine(plan.config, engine.models, []) if plan.detector_latency else engine
+            )
             for frame in stack.enter_context(closing(read_ahead(self._detected(frames)))):
-                engine.observe(frame)
+                observer.observe(frame)
                 if save:
                     save(frame)
                 yield frame
@@ -118,7 +144,7 @@ class Run:
 
     def _replayed(self, saved: CacheFile) -> Iterator[Frame]:
         draws = self._plan.overlay or any(path.suffix.lower() == ".mp4" for path in self._paths)
-        if draws or self._plan.selection.depth_topic:
+        if draws or self._plan.selection.depth_topic or self._plan.detector_latency:
             with closing(read_ahead(self._source.frames)) as frames:
                 for frame, seen in zip(frames, saved, strict=False):
                     yield replace(seen, image=frame.image)

@@ -1,12 +1,13 @@
 """One camera's frames in, its tracks out."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from hat_tracker_ros.config import Config
 from hat_tracker_ros.frame import Frame, Result
 from hat_tracker_ros.stream.models import Models, strong_detections
 from hat_tracker_ros.tracking import Tracker, Tracks
+from hat_tracker_ros.tracking.boxes import Array
 from hat_tracker_ros.vision.camera_motion import CameraMotion
 from hat_tracker_ros.vision.class_names import confusable_class_ids
 
@@ -43,12 +44,12 @@ class CameraEngine:
         frame.seconds["camera_motion"] = time.perf_counter() - started
         return frame
 
-    def update(self, frame: Frame) -> Tracks:
+    def update(self, frame: Frame, expected: Mapping[int, Array] | None = None) -> Tracks:
         """Track an observed frame."""
         assert frame.detections is not None
         started = time.perf_counter()
         self.tracker.adjust(self.config.tracker, frame.score_scale)
-        tracks = self.tracker.update(frame.detections, frame.stamp, frame.camera_motion)
+        tracks = self.tracker.update(frame.detections, frame.stamp, frame.camera_motion, expected)
         frame.seconds["tracker"] = time.perf_counter() - started
         return tracks
 

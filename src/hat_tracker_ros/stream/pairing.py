@@ -3,6 +3,7 @@
 from collections import deque
 from typing import Any
 
+from hat_tracker_ros.limits import MAX_DETECTOR_LAG
 from hat_tracker_ros.messages.stamps import stamp_seconds
 
 TOLERANCE = 0.005  # seconds between two stamps of one frame
@@ -61,6 +62,12 @@ class Pairing:
     def add_detections(self, detections: Any, now: float) -> None:
         self._waiting.append((now, detections))
 
+    def has_images(self, now: float) -> bool:
+        return now - self._last_image <= 5 * PATIENCE
+
+    def has_just_passed(self, stamp: float) -> bool:
+        return self._images.has_passed(stamp) and self._images.nearest(stamp)[0] < MAX_DETECTOR_LAG
+
     def release(self, now: float) -> list[Pair]:
         pairs = []
         while self._waiting:
@@ -69,7 +76,7 @@ class Pairing:
             gap, image = self._images.nearest(stamp)
             if gap > TOLERANCE:
                 is_overtaken = self._images.has_passed(stamp)
-                is_given_up = self.miss is not None and now - self._last_image > 5 * PATIENCE
+                is_given_up = self.miss is not None and not self.has_images(now)
                 if now - arrival < PATIENCE and not is_overtaken and not is_given_up:
                     break
                 image, self.miss = None, gap

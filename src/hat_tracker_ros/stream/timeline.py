@@ -4,6 +4,7 @@ from hat_tracker_ros.errors import FrameError
 from hat_tracker_ros.tracking.tracker import REWIND_SECONDS
 
 CLOCK_JUMP_SECONDS = 3600.0
+OTHER_CLOCK_SECONDS = 60.0  # a stamp that is further off than this is on another clock
 MAX_LATE_IN_A_ROW = 2
 
 
@@ -44,6 +45,12 @@ class Timeline:
             self._offset = time - stamp if time == self._time else self._offset
         self._stamp, self._time, self._arrival = stamp or previous, time, arrival
         return time
+
+    def time_of_earlier(self, stamp: float) -> float:
+        """The time of an earlier frame. A stamp that cannot be one stands for the latest frame."""
+        age = (self._stamp or 0.0) - stamp
+        is_placed = not self.estimated_because and 0 < age < OTHER_CLOCK_SECONDS
+        return self._time - age * is_placed
 
     def _undoes_jump(self, stamp: float) -> bool:
         return 0 <= stamp - self._before_jump < CLOCK_JUMP_SECONDS < (self._stamp or 0) - stamp

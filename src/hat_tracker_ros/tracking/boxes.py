@@ -1,5 +1,6 @@
 """Geometry of N x 4 arrays of pixel boxes, xyxy unless a name says otherwise."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -74,3 +75,13 @@ def warp(boxes: Array, affine: Array) -> Array:
     return from_centres(
         centres(boxes) @ linear.T + affine[:, 2], sizes(boxes) * np.linalg.norm(linear, axis=0)
     )
+
+
+def chained(motions: Iterable[Array | None]) -> Array | None:
+    """One affine for several in a row. None is no motion."""
+    total = None
+    for motion in motions:
+        if motion is not None and total is not None:
+            motion = motion[:, :2] @ total + motion * (0, 0, 1)
+        total = total if motion is None else motion
+    return total

@@ -15,7 +15,7 @@ class Columns:
     def __len__(self) -> int:
         return len(next(iter(vars(self).values())))
 
-    def __getitem__(self: Same, rows: Indices | Mask) -> Same:
+    def __getitem__(self: Same, rows: Indices | Mask | slice) -> Same:
         part = object.__new__(type(self))
         for name, column in vars(self).items():
             vars(part)[name] = column[rows] if isinstance(column, np.ndarray) else column

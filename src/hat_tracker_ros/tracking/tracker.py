@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -72,18 +72,23 @@ class Tracker:
         self._table = self._ended = self._no_tracks
 
     def update(
-        self, detections: Detections, stamp: float, camera_motion: ArrayLike | None = None
+        self,
+        detections: Detections,
+        stamp: float,
+        camera_motion: ArrayLike | None = None,
+        expected_boxes: Mapping[int, Array] | None = None,
     ) -> Tracks:
         """Take one frame's detections, and return the confirmed tracks seen in it.
 
         `stamp` is in seconds. `camera_motion` is a 2 x 3 affine from the previous frame's pixels
-        to this one's. Boxes with no area or with NaN are skipped.
+        to this one's. `expected_boxes` says, by ID, where optical flow has carried tracks to.
+        Boxes with no area or with NaN are skipped.
         """
         self._check(detections, stamp)
         affine = None if camera_motion is None else checked_affine(camera_motion)
         stamp, interval, followed = self._advance_to(float(stamp))
         candidates = self._select(detections, stamp, interval or 0.0)
-        problem = self._predict(followed, candidates, affine)
+        problem = self._predict(followed, candidates, affine, expected_boxes or {})
         rows, columns = self._association.match(problem)
         self._table.observe(followed[rows], candidates[columns])
         seen, ready = self._start(problem, (followed[rows], columns), is_first=interval is None)
@@ -187,7 +192,13 @@ class Tracker:
             self._association.keep(alive)
             self._gallery.remove(self._ended.ids.tolist())
 
-    def _predict(self, followed: Indices, candidates: Candidates, affine: Array | None) -> Problem:
+    def _predict(
+        self,
+        followed: Indices,
+        candidates: Candidates,
+        affine: Array | None,
+        expected: Mapping[int, Array],
+    ) -> Problem:
         table = self._table
         if affine is not None:
             # Only these: over a long memory, zooming would carry a box off to any size.
@@ -195,7 +206,7 @@ class Tracker:
         scene = make_scene(table if len(followed) == len(table) else table[followed], candidates)
         output = self._network.run(scene)
         table.predicted_boxes[followed] = output.predicted_boxes
-        return Problem(table, followed, candidates, scene, output, self._config)
+        return Problem(table, followed, candidates, scene, output, self._config, expected)
 
     def _start(self, problem: Problem, matches: Matches, is_first: bool) -> tuple[Matches, Mask]:
         """Add the newborn tracks to the matches, and say which of all are ready for an ID."""

@@ -39,19 +39,17 @@ class CameraMotion:
     def __init__(self) -> None:
         self._previous: _View | None = None
 
-    def estimate(self, image: Array, objects: Array) -> Array | None:
+    def estimate(self, image: Array, objects: Array, grey: Array | None = None) -> Array | None:
         """Return the 2 x 3 affine from the previous BGR frame's pixels to this one's.
 
         `objects` are this frame's boxes, which may move by themselves. None means that the camera
-        stood still, or that the images do not show how it moved.
+        stood still, or that the images do not show how it moved. `grey` is `small_grey(image)`.
         """
-        height, width = image.shape[:2]
-        scale = min(LONGER_SIDE / max(height, width), 1)
-        size = (round(width * scale), round(height * scale))
-        if min(size) < MIN_SIDE:
+        grey = small_grey(image) if grey is None else grey
+        if grey is None:
             return None
-        small = _shrink(image, size)
-        across, down = size[0] / width, size[1] / height
+        small = cv2.pyrDown(grey)
+        across, down = small.shape[1] / image.shape[1], small.shape[0] / image.shape[0]
         objects = objects * (across, down, across, down) + _MARGIN
         affine, points, age = None, np.empty((0, 2), np.float32), 0
         if self._previous and self._previous.image_shape == image.shape:
@@ -68,11 +66,15 @@ class CameraMotion:
         return result
 
 
-def _shrink(image: Array, size: tuple[int, int]) -> Array:
-    # Picking pixels reads a fraction of a large image; the halving that follows averages them.
-    width, height = 2 * size[0], 2 * size[1]
+def small_grey(image: Array) -> Array | None:
+    """Twice the size of the small image, which the boxes' flow needs. None for a tiny image."""
+    scale = min(LONGER_SIDE / max(image.shape[:2]), 1)
+    height, width = (2 * round(side * scale) for side in image.shape[:2])
+    if min(height, width) < 2 * MIN_SIDE:
+        return None
+    # Picking pixels reads a fraction of a large image; halving it later averages them.
     rows = cv2.cvtColor(image[:: max(len(image) // height, 1)], cv2.COLOR_BGR2GRAY)
-    return cv2.pyrDown(cv2.resize(rows, (width, height), interpolation=cv2.INTER_NEAREST))
+    return cv2.resize(rows, (width, height), interpolation=cv2.INTER_NEAREST)
 
 
 def _outside(points: Array, objects: Array) -> Array:

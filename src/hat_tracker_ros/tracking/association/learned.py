@@ -6,7 +6,7 @@ import numpy as np
 
 from hat_tracker_ros.tracking.assignment import assign_pairs
 from hat_tracker_ros.tracking.association.protocol import Association, Confirm, Matches, Problem
-from hat_tracker_ros.tracking.boxes import Mask
+from hat_tracker_ros.tracking.boxes import Array, Mask, paired_iou
 from hat_tracker_ros.tracking.identity.gallery import Comparison, Gallery
 from hat_tracker_ros.tracking.identity.returns import Evidence, settle_identities
 
@@ -14,6 +14,8 @@ from hat_tracker_ros.tracking.identity.returns import Evidence, settle_identitie
 LOGITS_PER_DOUBT = 2.0
 # A tentative track may be a known object's double, so it yields to a confirmed one.
 TENTATIVE_SHARE = 0.3
+# What a detection's overlap with the box that optical flow has carried says of a link.
+LOGITS_PER_IOU, NEUTRAL_IOU = 7.0, 0.5
 
 
 def logit(p: float) -> float:
@@ -26,13 +28,15 @@ class Learned(Association):
         self._comparison: Comparison | None = None
 
     def match(self, problem: Problem) -> Matches:
-        table, followed, candidates, scene, output, config = problem
+        table, followed, candidates, scene, output, config, expected_boxes = problem
         rows, columns, logits = scene.pair_tracks, scene.pair_detections, output.link_logits
         self._comparison = None
         if candidates.embeddings is not None and config.appearance_weight:
             self._comparison = self._gallery.compare(table, candidates, config.appearance_weight)
             log_odds = self._comparison.log_odds[followed[rows], columns]
             logits = logits + self._gallery.fusion.link_weight * log_odds
+        if expected_boxes:
+            logits = logits + _flow_log_odds(problem)
         needed = logit(config.min_link_chance) + LOGITS_PER_DOUBT * (1 - scene.box_features[:, 0])
         share = np.where(table.confirmed[followed], 1, TENTATIVE_SHARE)
         return assign_pairs(rows, columns, (logits - needed[columns]) * share[rows])
@@ -55,3 +59,11 @@ class Learned(Association):
 
     def keep(self, alive: Mask) -> None:
         self._evidence = self._evidence[alive]
+
+
+def _flow_log_odds(problem: Problem) -> Array:
+    """For each pair; 0 where the track has not been carried."""
+    scene, ids = problem.scene, problem.table.ids[problem.followed].tolist()
+    boxes = np.reshape([problem.expected_boxes.get(key, [np.nan] * 4) for key in ids], (-1, 4))
+    overlap = paired_iou(boxes[scene.pair_tracks], scene.boxes[scene.pair_detections])
+    return np.where(np.isnan(overlap), 0, LOGITS_PER_IOU * (overlap - NEUTRAL_IOU))

@@ -47,7 +47,7 @@ class ByteSsm(ByAppearance):
     needs_embeddings = False
 
     def match(self, problem: Problem) -> Matches:
-        table, followed, candidates, _, output, config = problem
+        table, followed, candidates, _, output, config, _ = problem
         compatible, similarity = self._compare(problem)
         margins = output.expected_errors[:, None, [0, 1, 0, 1]] * (-1, -1, 1, 1)
         margins *= config.uncertainty_margin

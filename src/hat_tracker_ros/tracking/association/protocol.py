@@ -1,12 +1,12 @@
 """What the tracker asks of every kind of association."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple, Protocol
 
 from hat_tracker_ros.config import TrackerConfig
 from hat_tracker_ros.tracking.association.network import NetworkOutput
 from hat_tracker_ros.tracking.association.scene import Scene
-from hat_tracker_ros.tracking.boxes import Indices, Mask
+from hat_tracker_ros.tracking.boxes import Array, Indices, Mask
 from hat_tracker_ros.tracking.candidates import Candidates
 from hat_tracker_ros.tracking.table import TrackTable
 
@@ -23,6 +23,7 @@ class Problem(NamedTuple):
     scene: Scene
     output: NetworkOutput
     config: TrackerConfig
+    expected_boxes: Mapping[int, Array]  # by ID
 
 
 class Association(Protocol):
