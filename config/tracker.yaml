@@ -12,6 +12,9 @@
       # Pixels on the image's longer side, for models that take any size. Larger finds smaller
       # objects; time grows with its square.
       input_size: 640
+      # The most detections a second, over all cameras, to leave the CPU to other nodes. Images in
+      # between still get tracks. 0 is no limit. Where every frame is detected, it has no effect.
+      max_rate: 0.0
       # With another detector's `detections`: the score that means certainty, such as 1 or 100. 0
       # finds the scale from the scores that arrive.
       top_score: 0.0
@@ -115,8 +118,9 @@
       compressed: false
       # Of the subscriptions. `auto` follows the publishers.
       reliability: "auto"
-      # Frames of each camera that may wait for the engine; beyond that the oldest is dropped. More
-      # gives fewer drops, at the cost of latency and of memory for each frame.
+      # At 1, every image gets tracks at once, and the detector takes the newest whenever it is
+      # free. Above 1, every frame is detected, and this many of each camera may wait for that; then
+      # the oldest is dropped. Results repeat, but come late.
       queue_size: 1
 
     cameras:
