@@ -13,7 +13,7 @@ from common import DATA, boxes_only_splits, rows_of, score
 from hat_tracker_ros.config_file import load_config
 from hat_tracker_ros.evaluation.metrics import COMBINED, evaluate
 from hat_tracker_ros.offline.frames import Selection
-from hat_tracker_ros.offline.motchallenge import Rows, find_sequences, read_rows
+from hat_tracker_ros.offline.motchallenge import Rows, find_sequences, read_labels
 from hat_tracker_ros.pipeline import Pipeline
 from hat_tracker_ros.tracking import TrackerConfig
 from peer_trackers import PEERS, run_job
@@ -53,7 +53,7 @@ def report(name: str, jobs: list[dict], labels: dict[str, Rows], results: list) 
 
 def main() -> None:
     jobs = make_jobs()
-    labels = {path: read_rows(Path(path)) for path in {job["labels"] for job in jobs}}
+    labels = {path: read_labels(Path(path))[0] for path in {job["labels"] for job in jobs}}
     columns = dict.fromkeys(job["column"] for job in jobs)
     print_heading("HOTA", *columns)
     for name, make_update in OURS.items():

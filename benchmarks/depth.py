@@ -101,7 +101,7 @@ def costs() -> None:
     bent.d = [-0.05, 0.01, 0.0, 0.0, 0.0]
     pose = geometry_msgs.msg.Transform()
     cost("raw", depth_message(metres, 0), people, info=info_message())
-    in_odom = {"lookup": lambda _: pose, "target_frame": "odom"}
+    in_odom = {"lookup": lambda *_: pose, "target_frame": "odom"}
     cost(
         "with distortion and a target frame", depth_message(metres, 0), people, info=bent, **in_odom
     )

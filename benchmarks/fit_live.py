@@ -17,8 +17,9 @@ import numpy as np
 from common import five_videos, rows_of, true_hota
 from hat_tracker_ros.config import Config, InferenceConfig
 from hat_tracker_ros.evaluation.metrics import COMBINED
-from hat_tracker_ros.offline.frames import Remarks, Selection
+from hat_tracker_ros.offline.frames import Selection
 from hat_tracker_ros.offline.latency import with_latency
+from hat_tracker_ros.offline.remarks import Remarks
 from hat_tracker_ros.offline.sources import open_sequence
 from hat_tracker_ros.stream import carried, live
 from hat_tracker_ros.stream.models import Models

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from common import DATA, PEOPLE
 from hat_tracker_ros.config_file import load_config
-from hat_tracker_ros.evaluation.metrics import without_distractors
+from hat_tracker_ros.evaluation.overlaps import on_distractors
 from hat_tracker_ros.offline.frames import Selection
 from hat_tracker_ros.offline.motchallenge import Rows, Sequence
 from hat_tracker_ros.offline.sources import open_sequence
@@ -28,7 +28,7 @@ def scores_and_hits(detector: Detector, sequence: Sequence):
         found = detector.detect(frame.image, min_score=0.05)
         unused = np.zeros(len(found), int)
         rows = Rows(unused, unused, found.boxes, found.scores, unused)
-        rows = without_distractors(rows, labels[frame.number])
+        rows = rows[~on_distractors(rows, labels[frame.number])]
         # The labels reach past the image's border; detections do not.
         people = labels[frame.number].scored_labels().boxes.clip(0, frame.image.shape[1::-1] * 2)
         hits, _ = assign((iou(rows.boxes, people) >= 0.5) * rows.scores[:, None])

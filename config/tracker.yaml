@@ -15,8 +15,8 @@
       # The most detections a second, over all cameras, to leave the CPU to other nodes. Images in
       # between still get tracks. 0 is no limit. Where every frame is detected, it has no effect.
       max_rate: 0.0
-      # With another detector's `detections`: the score that means certainty, such as 1 or 100. 0
-      # finds the scale from the scores that arrive.
+      # With another detector's boxes: the score that means certainty, such as 1 or 100. 0 finds the
+      # scale from the scores that arrive.
       top_score: 0.0
 
     embedder:
@@ -96,11 +96,16 @@
 
     depth:
       # The tf frame in which positions are filtered and published. In a fixed one, such as `odom`,
-      # a turning robot does not see standing people move. Empty is the camera's optical frame.
+      # a turning robot does not see standing people move. Empty is the images' own frame.
       target_frame: ""
       # Whether the images still have the lens distortion that `camera_info` describes. `auto` takes
       # them as rectified if the topic's name has the word `rect`.
       images: "auto"
+      # The axes of the images' `frame_id`: `optical` has z ahead and y down; `body`, as many
+      # simulators stamp it, x ahead and z up. `auto` goes by tf, and else by the name.
+      camera_axes: "auto"
+      # Metres in one count of an integer depth image.
+      unit: 0.001
       # Seconds by which the stamps of an image and its depth may differ. More admits unsynchronised
       # cameras, and finds fast objects where they no longer are.
       max_stamp_gap: 0.04
@@ -136,3 +141,6 @@
       depth: [""]
       # The same for the calibration that depth needs. "" is `camera_info` beside the image topic.
       camera_info: [""]
+      # For each camera, or once for all: 0, 90, 180 or 270 degrees clockwise that make its images
+      # upright. Outputs stay in the source's pixels.
+      rotation: [0]

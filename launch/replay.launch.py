@@ -3,6 +3,7 @@
 import json
 import re
 import runpy
+import signal
 import tempfile
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,6 +11,7 @@ from types import SimpleNamespace
 from launch import LaunchDescription
 from launch.actions import (
     DeclareLaunchArgument,
+    EmitEvent,
     ExecuteProcess,
     LogInfo,
     OpaqueFunction,
@@ -17,6 +19,8 @@ from launch.actions import (
     SetLaunchConfiguration,
 )
 from launch.event_handlers import OnProcessIO, OnShutdown
+from launch.events import Shutdown, matches_action
+from launch.events.process import SignalProcess
 from launch.substitutions import LaunchConfiguration
 
 # Launch files are no modules, so this is how one shares another's functions.
@@ -50,7 +54,10 @@ def actions(context) -> list:
     given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
     check(given)
     scratch = tempfile.TemporaryDirectory(prefix="hat-tracker-")
-    waiting = [player(given, Path(scratch.name) / "qos.yaml")]
+    node, *others = tracker.nodes(context, on_exit=end_with_node)
+    # On this signal the node works off its queue, and exits.
+    finish = SignalProcess(signal_number=signal.SIGUSR1, process_matcher=matches_action(node))
+    waiting = [player(given, Path(scratch.name) / "qos.yaml", EmitEvent(event=finish))]
 
     def on_output(event) -> list | None:
         return [waiting.pop()] if waiting and READY.search(event.text) else None
@@ -59,11 +66,16 @@ def actions(context) -> list:
         OnProcessIO(on_stdout=on_output, on_stderr=on_output),
         OnShutdown(on_shutdown=lambda *_: scratch.cleanup()),
     ]
-    result = [*map(RegisterEventHandler, handlers), *tracker.nodes(context)]
+    result = [*map(RegisterEventHandler, handlers), node, *others]
     if given["record"]:
         folder = str(Path(given["record"]).expanduser())
         result.append(bag_command("record", "--output", folder, "--regex", RESULTS))
     return result
+
+
+def end_with_node(event, context) -> list | None:
+    tracker.fail_with_node(event, context)
+    return None if context.is_shutdown else [EmitEvent(event=Shutdown(reason="the replay is over"))]
 
 
 def check(given: dict[str, str]) -> None:
@@ -77,19 +89,21 @@ def check(given: dict[str, str]) -> None:
         raise FileExistsError(f"record: {given['record']} exists already")
 
 
-def player(given: dict[str, str], qos_file: Path) -> ExecuteProcess:
+def player(given: dict[str, str], qos_file: Path, at_end: EmitEvent) -> ExecuteProcess:
     """Plays only the inputs, since the bag may hold an earlier run's tracks and its own /clock."""
     topics = {name: [one for one in tracker.items(given[name]) if one] for name in INPUTS}
-    if topics["depth"] and not topics["camera_info"]:
-        beside = topics["image"] or topics["depth"]
-        last_part = r"[^/]*(/compressed(Depth)?)?$"
-        topics["camera_info"] = [re.sub(last_part, "camera_info", one, count=1) for one in beside]
+    # The depth's own calibration shows whether it is aligned.
+    beside = topics["depth"] + topics["image"] * (
+        bool(topics["depth"]) and not topics["camera_info"]
+    )
+    last_part = r"[^/]*(/compressed(Depth)?)?$"
+    topics["camera_info"] += [re.sub(last_part, "camera_info", one, count=1) for one in beside]
     # The parameter file may ask for the compressed form too.
     if tracker.is_on("compressed", given) or (given["params_file"] and not given["compressed"]):
         topics["image"] += [
             f"{one}/compressed" for one in topics["image"] if "/compressed" not in one
         ]
-    names = ["/" + one.lstrip("/") for of_input in topics.values() for one in of_input]
+    names = list(dict.fromkeys("/" + one.lstrip("/") for of in topics.values() for one in of))
     streams = [name for name in names if not name.endswith("camera_info")]  # that may be latched
     qos_file.write_text(json.dumps(dict.fromkeys(streams, RELIABLE)))  # JSON is YAML
     return bag_command(
@@ -98,15 +112,16 @@ def player(given: dict[str, str], qos_file: Path) -> ExecuteProcess:
         *("--clock", "100", "--rate", given["rate"], "--delay", str(MATCHING_SECONDS)),
         *("--wait-for-all-acked", "10000", "--disable-keyboard-controls"),
         *("--qos-profile-overrides-path", str(qos_file), "--topics", *names, "/tf", "/tf_static"),
+        at_end=at_end,
     )
 
 
-def bag_command(verb: str, *arguments: str) -> ExecuteProcess:
+def bag_command(verb: str, *arguments: str, at_end: EmitEvent | None = None) -> ExecuteProcess:
     def on_exit(event, context) -> list | None:
         if context.is_shutdown:
             return None
         if event.returncode:
             raise RuntimeError(f"ros2 bag {verb} exited with status {event.returncode}")
-        return [LogInfo(msg="The bag has ended. Press Ctrl-C once the tracks stop coming.")]
+        return at_end and [LogInfo(msg="The bag has ended; finishing its last frames."), at_end]
 
     return ExecuteProcess(cmd=["ros2", "bag", verb, *arguments], output="screen", on_exit=on_exit)

@@ -41,7 +41,7 @@ def generate_launch_description() -> LaunchDescription:
     return LaunchDescription([*declarations, OpaqueFunction(function=nodes)])
 
 
-def nodes(context) -> list[Node]:
+def nodes(context, on_exit=None) -> list[Node]:
     given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
     config = Path(FindPackageShare("hat_tracker_ros").perform(context)) / "config"
     params_file = Path(given["params_file"] or config / "tracker.yaml").expanduser()
@@ -59,10 +59,12 @@ def nodes(context) -> list[Node]:
             parameters=[params_file, overrides] if overrides else [params_file],
             additional_env=environment,
             output="screen",
-            on_exit=fail_with_node,
+            on_exit=on_exit or fail_with_node,
         )
     ]
     if is_on("rviz", given):
+        # Raises now, before the node has started, if RViz is not installed.
+        FindPackageShare("rviz2").perform(context)
         result.append(rviz(given, config / "tracker.rviz"))
     return result
 

@@ -12,6 +12,7 @@ vision_msgs/BoundingBox2D box            # pixels; the last detection, moved on 
 vision_msgs/BoundingBox2D predicted_box  # pixels; expected at header.stamp (ENDED: a frame before)
 float64 velocity_x                       # pixels per second, of the box centre against the background
 float64 velocity_y                       # pixels per second
+# Those three are zero once the track has been unseen for longer than tracker.max_lost_seconds.
 float64 age                              # seconds since first seen
 float64 time_since_seen                  # seconds since the image of the last detection
 

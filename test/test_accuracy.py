@@ -61,7 +61,7 @@ def test_hota_from_boxes(name, stride, options, published, hota, shared, root):
     assert hota(sequences, *options, choice=choice) >= published - SLACK_FROM_BOXES
 
 
-@pytest.mark.parametrize(("latency", "published"), [(0.1, 71.0), (0.3, 61.0)])
+@pytest.mark.parametrize(("latency", "published"), [(0.1, 71.7), (0.3, 62.3)])
 def test_hota_behind_a_slow_detector(latency, published, hota, shared):
     found = hota([shared / "data/mot17/MOT17-09"], "--detections", f"--detector-latency={latency}")
     assert found >= published - SLACK_FROM_PIXELS

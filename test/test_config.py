@@ -22,6 +22,9 @@ NESTED = """\
         "\ufeff" + NESTED.replace("\n", "\r\n\r\n"),
         NESTED.replace("/**", "/robot/hat_tracker"),
         NESTED.replace("tracker:\n      ", "tracker."),
+        NESTED + "    tracker:\n      birth_score: 0.7\n",
+        "usual: &usual {max_lost_seconds: 30}\n"
+        + NESTED.replace("max_lost_seconds: 30", "<<: *usual"),
         NESTED + "camera:\n  ros__parameters:\n    exposure: 3\n",
     ],
 )
@@ -63,6 +66,8 @@ def test_set_overrides_the_file(value, classes, tmp_path):
         ("cameras.names=[a, a]", "cameras.names must differ"),
         ("cameras.names=[front left]", "only letters, digits"),
         ("cameras.depth=[/a, /b]", "cameras.depth must hold one topic"),
+        ("cameras.rotation=45", "cameras.rotation must be 0, 90, 180 or 270"),
+        ("cameras.rotation=[90, 0]", "once or for each of cameras.names"),
         ("verbose", "KEY=VALUE"),
     ],
 )
@@ -77,6 +82,14 @@ def test_bad_settings_are_named_in_one_line(assignment, message):
     [
         ("a: [", "not valid YAML"),
         ("", "no settings under"),
+        (NESTED + "  embedder:\n    model: none", "line 9: .*embedder.model` is not under"),
+        ("a: &a {b: *a}", "not valid YAML"),
+        (
+            "".join(f"k{n + 1}: &k{n + 1} {{a: *k{n}, b: *k{n}}}\n" for n in range(60)).replace(
+                "*k0", "1"
+            ),
+            "over the limit",
+        ),
         ("tracker:\n  birth_score: 0.5", "no settings under"),
     ],
 )

@@ -86,3 +86,12 @@ def test_every_argument_is_in_the_manual(launch):
 @pytest.mark.parametrize("path", sorted((ROOT / "config").glob("*.yaml")), ids=lambda p: p.name)
 def test_presets_hold_only_real_settings(path):
     assert (load_config(path) == load_config()) == (path.stem == "tracker")
+
+
+def test_a_missing_rviz_is_refused_before_anything_starts(launch):
+    def find(package):
+        return Mock(perform=lambda _: {"hat_tracker_ros": ROOT}[package])
+
+    launch.nodes.__globals__["FindPackageShare"] = find
+    with pytest.raises(KeyError, match="rviz2"):
+        launch.nodes({"rviz": "true"})

@@ -56,3 +56,38 @@ print(len(tracks), len(tracker.states()) <= 7500, tracker.statistics()["tracks_l
 """
     result = run(code, 1024)
     assert result.stdout == "2500 True True\n", result.stderr
+
+
+EVAL = """
+import os
+from hat_tracker_ros.cli.main import main
+os.chdir({folder!r})
+rows = np.array({rows}, int)
+np.savetxt("r.txt", np.column_stack([rows, np.full((len(rows), 3), (0, 40, 80))]), "%d", ",")
+sys.exit(main(["eval", "r.txt", "r.txt", "--json", "--report=r.html"]))
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("rows", "outcome"),
+    [
+        (
+            "[(k // 5 + n + 1, k, k % 35 * 15) for k in range(5000) for n in range(6)]",
+            '"HOTA": 100',
+        ),
+        ("[(1, 1, 0), (9_999_999, 1, 0)]", '"HOTA": 100'),
+        ("[(1, k, k) for k in range(50_000)]", "over the limit of 2,500"),
+    ],
+    ids=["5,000 IDs", "a late frame", "a crowd"],
+)
+def test_eval_and_its_report_take_memory_by_the_rows(rows, outcome, tmp_path):
+    result = run(EVAL.format(folder=str(tmp_path), rows=rows), 600)
+    assert outcome in result.stdout + result.stderr
+
+
+def test_an_image_file_past_the_limit_is_refused_before_it_is_decoded(tmp_path):
+    (tmp_path / "1.png").write_bytes(png_header(10_000))
+    code = "from hat_tracker_ros.offline.images import *\nread_image(Path({!r}))"
+    last = run(code.format(str(tmp_path / "1.png")), 64).stderr.splitlines()[-1]
+    assert "1.png" in last and "over the limit" in last

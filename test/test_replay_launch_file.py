@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import signal
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -24,9 +25,18 @@ def launch(monkeypatch):
         FindPackageShare=lambda _: Mock(perform=lambda _: ROOT),
         RegisterEventHandler=lambda handler: handler,
         **dict.fromkeys(("Node", "ExecuteProcess", "OnProcessIO", "OnShutdown"), SimpleNamespace),
+        **dict.fromkeys(("EmitEvent", "SignalProcess", "Shutdown"), SimpleNamespace),
+        matches_action=lambda action: action,
     )
     for name in ("launch", "launch_ros"):
-        for part in ("", ".actions", ".substitutions", ".event_handlers"):
+        for part in (
+            "",
+            ".actions",
+            ".substitutions",
+            ".event_handlers",
+            ".events",
+            ".events.process",
+        ):
             monkeypatch.setitem(sys.modules, name + part, modules)
     return SimpleNamespace(**runpy.run_path(ROOT / "launch" / "replay.launch.py"))
 
@@ -49,6 +59,9 @@ def test_the_bag_plays_once_and_only_when_the_node_is_ready(launch, tmp_path):
     assert yaml.safe_load(qos_file.read_text())["/c"]["reliability"] == "reliable"
     with pytest.raises(RuntimeError, match="ros2 bag play exited with status 1"):
         player.on_exit(Mock(returncode=1), Mock(is_shutdown=False))
+    finish = player.on_exit(Mock(returncode=0), Mock(is_shutdown=False))[-1].event
+    assert (finish.signal_number, finish.process_matcher) == (signal.SIGUSR1, node)
+    assert node.on_exit(Mock(returncode=0), Mock(is_shutdown=False))[0].event.reason
     shutdown.on_shutdown()
     assert not qos_file.exists()
 
@@ -60,7 +73,7 @@ def test_the_bag_plays_once_and_only_when_the_node_is_ready(launch, tmp_path):
         ({"detections": "boxes"}, ["/boxes"]),
         (
             {"image": "/a/rgb/compressed", "depth": "/d"},
-            ["/a/rgb/compressed", "/d", camera_info_beside("/a/rgb/compressed")],
+            ["/a/rgb/compressed", "/d", *map(camera_info_beside, ["/d", "/a/rgb/compressed"])],
         ),
         ({"cameras": "a,b", "image": "/a/rgb,/b/rgb"}, ["/a/rgb", "/b/rgb"]),
     ],

@@ -14,7 +14,8 @@ import numpy as np
 from hat_tracker_ros.config import DepthConfig
 from hat_tracker_ros.frame import Frame, Result
 from hat_tracker_ros.spatial.positions import Located
-from hat_tracker_ros.stream.locator import DepthTopics, Locator
+from hat_tracker_ros.stream.calibration import DepthTopics
+from hat_tracker_ros.stream.locator import Locator
 from hat_tracker_ros.tracking import Tracks, TrackState, TrackStates
 
 SIZE, FOCAL, CAMERA_HEIGHT, WALL = (640, 480), 460.0, 1.0, 12.0
@@ -132,7 +133,7 @@ def tracked_frame(boxes, stamp=1.0, size=SIZE) -> Result:
 
 def new_locator(info=None, lookup=None, topics=TOPICS, **settings) -> Locator:
     locator = Locator(DepthConfig(**settings), topics, lookup)
-    locator.add_camera_info(info or plain_info())
+    locator.calibration.info = info or plain_info()
     return locator
 
 

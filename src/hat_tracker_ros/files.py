@@ -1,13 +1,18 @@
 """Reading text, and writing files that appear whole or not at all."""
 
+import errno
+import fcntl
 import hashlib
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from hat_tracker_ros.errors import InputError
+
+_SCRATCH = ".partial-"
 
 
 def read_text(path: Path) -> str:
@@ -50,10 +55,46 @@ def scratch_path(path: Path) -> Iterator[Path]:
     """Yield a path of the same name and on the same disk, in a folder that is then removed."""
     if path.is_dir():
         raise InputError(f"cannot write {path}: it is a folder")
+    with ExitStack() as stack:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            # Held until the new folder is locked, or another run could take it for abandoned.
+            with _locked(path.parent, fcntl.LOCK_EX):
+                _remove_abandoned(path.parent)
+                scratch = tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=path.parent)
+                stack.enter_context(_locked(Path(scratch.name), fcntl.LOCK_EX))
+                folder = Path(stack.enter_context(scratch))
+        except OSError as error:
+            raise InputError(f"cannot write in {path.parent}: {error.strerror}") from error
+        with naming_full_disk(path):
+            yield folder / path.name
+
+
+@contextmanager
+def naming_full_disk(path: Path) -> Iterator[None]:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        scratch = tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent)
+        yield
     except OSError as error:
-        raise InputError(f"cannot write in {path.parent}: {error.strerror}") from error
-    with scratch as folder:
-        yield Path(folder) / path.name
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.ENAMETOOLONG):
+            raise
+        raise InputError(f"cannot write {path}: {error.strerror}") from error
+
+
+def _remove_abandoned(parent: Path) -> None:
+    """The scratch folders of runs that were killed. A lock ends with its process."""
+    for folder in parent.glob(_SCRATCH + "[a-z0-9_]" * 8):
+        with _locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB) as is_abandoned:
+            if is_abandoned:
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def _locked(folder: Path, mode: int) -> Iterator[bool]:
+    """Yield whether the lock is held. Some network disks have none."""
+    with ExitStack() as stack:
+        is_held = False
+        with suppress(OSError):
+            stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+            fcntl.flock(descriptor, mode)
+            is_held = True
+        yield is_held

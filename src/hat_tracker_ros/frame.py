@@ -23,6 +23,9 @@ class Frame:
     uploaded: Any = None  # the image on the embedder's GPU, if the detector has put it there
     seconds: dict[str, float] = field(default_factory=dict)  # taken by each stage
     image_size: tuple[int, int] | None = None  # outlasts the image
+    rotation: int = 0  # degrees clockwise by which the source's image was turned for tracking
+    canvas: Array | None = None  # what to draw on: the source's image, or else the nearest in time
+    unwanted: dict[str, int] = field(default_factory=dict)  # boxes of classes that were left out
 
     def __post_init__(self) -> None:
         if self.image is not None:

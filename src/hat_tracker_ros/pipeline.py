@@ -8,7 +8,9 @@ from hat_tracker_ros.config import Config
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.frame import Frame
 from hat_tracker_ros.stream.engine import CameraEngine
+from hat_tracker_ros.stream.intake import Intake
 from hat_tracker_ros.stream.models import Models
+from hat_tracker_ros.stream.rotation import tracks_in_source_pixels
 from hat_tracker_ros.tracking import Detections, Tracks
 from hat_tracker_ros.tracking.boxes import Array
 
@@ -39,6 +41,7 @@ class Pipeline:
         """Begin another recording with a new tracker. Without an ID source, IDs count from 1."""
         self._engine = CameraEngine(self._config, self.models, self.class_names, self._id_source)
         self.tracker, self.class_names = self._engine.tracker, self._engine.class_names
+        self._intake = Intake(self.class_names, self._config.cameras.rotation_of())
 
     def reset(self) -> None:
         """Forget all tracks. Their IDs are not given out again."""
@@ -49,11 +52,13 @@ class Pipeline:
     ) -> Tracks:
         """Detect and track one H x W x 3 BGR frame, taken at `stamp` seconds."""
         if image is not None and (
-            image.dtype != np.uint8 or image.shape[2:] != (3,) or not image.size
+            image.dtype not in (np.uint8, np.uint16) or image.shape[2:] != (3,) or not image.size
         ):
             raise InputError(
-                f"image must be H x W x 3 uint8 (BGR), got {image.shape} {image.dtype}"
+                f"image must be H x W x 3 uint8 or uint16 (BGR), got {image.shape} {image.dtype}"
             )
-        frame = self.models.detect(Frame(0, stamp, image, detections), self._config)
+        frame = self._intake.take(Frame(0, stamp, image, detections), self._config.detector)
+        self.models.detect(frame, self._config)
         self.stage_seconds = frame.seconds
-        return self._engine.update(self._engine.observe(frame))
+        tracks = self._engine.update(self._engine.observe(frame))
+        return tracks_in_source_pixels(tracks, frame)

@@ -72,3 +72,54 @@ def test_bad_input_is_named(text, labels, cause, tmp_path, capsys):
     (tmp_path / "r.txt").write_text(text)
     assert main(["eval", "r.txt", labels]) == 1
     assert cause in capsys.readouterr().err
+
+
+def test_cvats_classes_are_all_scored_and_survive_a_bag(tmp_path, capsys):
+    text = "".join(
+        f"{n},{k},{100 * k},0,50,100,1,{k},1.0\n" for n in range(1, 9) for k in (1, 2, 3)
+    )
+    for path in ("data/exact/gt/gt.txt", "results/exact.txt"):
+        (tmp_path / path).write_text(text)
+    (tmp_path / "data/exact/gt/labels.txt").write_text("car\nperson\ndog\n")
+    assert main(["convert", "data/exact", "--images=none", "--out=labels.mcap"]) == 0
+    capsys.readouterr()
+    for labels in ("data/exact", "labels.mcap"):
+        assert scores(capsys, "results/exact.txt", labels)["COMBINED"]["MOTA"] == 100
+
+
+@pytest.mark.parametrize(
+    ("listed", "options", "reason"),
+    [
+        ("Pedestrian", [], "that the labels do not have"),
+        ("walker", [], "that seldom lie on labels"),
+        (None, [], "that seldom lie on labels"),
+        (None, ["--classes=person,dog"], "not in --classes"),
+    ],
+)
+def test_only_the_labelled_classes_are_scored(listed, options, reason, tmp_path, capsys):
+    if listed:
+        (tmp_path / "data/exact/gt/labels.txt").write_text(listed)
+    lines = [f"{n},1,0,0,50,100,person\n{n},2,200,0,50,50,car\n" for n in range(1, 9)]
+    (tmp_path / "r.txt").write_text("frame,id,x,y,w,h,class\n" + "".join(lines))
+    assert main(["eval", "r.txt", "data/exact", "--json", *options]) == 0
+    said = capsys.readouterr()
+    assert json.loads(said.out)["COMBINED"]["MOTA"] == 100
+    assert reason in said.err and said.err.endswith(": car (8)\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "status", "remark"),
+    [
+        (rows(range(1, 9), 5), [], 0, "r.txt has no classes, so every track is scored"),
+        (rows(range(6, 9), 5), [], 0, "starts at frame 6: add --second-half?"),
+        (rows(range(1, 9), 5, 900), [], 0, "hardly overlaps"),
+        (rows([1], 5), ["--classes=person"], 1, "--classes does not apply"),
+        (rows([1], 5), ["--results-topic=/a"], 1, "--results-topic needs a bag"),
+        (rows([1], 5), ["--truth-topic=/a"], 1, "--truth-topic needs a bag"),
+        (rows([1], 5), ["--topic=/a"], 1, "--topic needs a bag"),
+    ],
+)
+def test_what_may_mislead_is_said(text, options, status, remark, tmp_path, capsys):
+    (tmp_path / "r.txt").write_text(text)
+    assert main(["eval", "r.txt", "data/exact", *options]) == status
+    assert remark in capsys.readouterr().err

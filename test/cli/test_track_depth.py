@@ -71,7 +71,8 @@ def track(tmp_path, messages, *options):
     ("target", "frame", "z", "speed"), [("", "eye", 3.1, -1), ("odom", "odom", 5, 0)]
 )
 def test_depth_gives_tracks_in_metres(target, frame, z, speed, tmp_path, capsys):
-    assert track(tmp_path, approach(), "--set", f"depth.target_frame={target}") == 0
+    settings = [f"--set=depth.target_frame={target}", "--set=depth.camera_axes=optical"]
+    assert track(tmp_path, approach(), *settings) == 0
     assert not capsys.readouterr().err
     found = read(tmp_path / "r.mcap", "/hat_tracker/tracks_3d")
     assert [one.detections[0].id for one in found] == ["1"] * FRAMES
@@ -103,13 +104,13 @@ def test_camera_info_elsewhere_must_be_named(tmp_path, capsys):
 
 
 def test_transforms_are_interpolated_and_chained_through_a_shared_parent():
-    tree = Transforms("dock")
+    tree = Transforms()
     tree.add("/tf_static", transform(0, "odom", "dock", (0, 1, 0), np.pi / 2))
     tree.add("/tf_static", transform(0, "base", "/eye", (1, 0, 0)))
     tree.add("/tf", transform(300, "odom", "base", (4, 0, 0), 0.75 * np.pi))
     tree.add("/tf", transform(100, "odom", "base", (2, 0, 0), 0.25 * np.pi))
-    found = tree.lookup(make_header(200, "eye"))
+    found = tree.lookup("dock", make_header(200, "eye"))
     assert (found.translation.x, found.translation.y) == pytest.approx((0, -3))
     assert abs(found.rotation.w) == pytest.approx(1)
     with pytest.raises(ValueError, match="no transform from 'eye' to 'dock'"):
-        tree.lookup(make_header(301, "eye"))
+        tree.lookup("dock", make_header(301, "eye"))

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.messages.images import image_to_bgr
+from hat_tracker_ros.vision.gain import Gain
 
 BLUE, GREEN, RED = 40, 120, 200
 
@@ -63,7 +64,7 @@ def test_yuv_red(encoding, pair):
 def test_mono_of_any_depth_and_byte_order(dtype, shift):
     grey = np.array([[0, 100], [200, 255]])
     encoding = "mono8" if dtype == "u1" else "mono16"
-    bgr = image_to_bgr(message((grey << shift).astype(dtype), encoding, padding=2))
+    bgr = Gain().to_bytes(image_to_bgr(message((grey << shift).astype(dtype), encoding, padding=2)))
     assert np.array_equal(bgr, np.dstack([grey] * 3))
 
 
@@ -111,7 +112,7 @@ def test_compressed_colour(stored, ending, description):
 
 def test_compressed_mono_of_16_bits():
     image = compressed(np.uint16([[0, 1600], [3200, 4095]]), ".png", "mono16; png compressed")
-    assert image_to_bgr(image)[..., 1].tolist() == [[0, 100], [200, 255]]
+    assert Gain().to_bytes(image_to_bgr(image))[..., 1].tolist() == [[0, 100], [200, 255]]
 
 
 @pytest.mark.parametrize("ending", [".jpg", ".png"])
@@ -122,3 +123,8 @@ def test_a_compressed_image_that_is_cut_short_is_refused(ending, share):
     image.data = image.data[: int(share * len(image.data))]
     with pytest.raises(InputError, match=r"damaged|neither JPEG nor PNG"):
         image_to_bgr(image)
+
+
+def test_compressed_colour_keeps_its_16_bits():
+    pixels = np.full((4, 4, 3), (100, 2000, 4000), np.uint16)
+    assert np.array_equal(image_to_bgr(compressed(pixels, ".png", "bgr16; png")), pixels)

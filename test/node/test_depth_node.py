@@ -183,29 +183,19 @@ def test_a_target_frame_with_compressed_depth(root, monkeypatch):
             see(turned := step / 40, stamp := next(stamps))
             pose = TransformStamped(header=header(stamp), child_frame_id="camera")
             pose.header.frame_id, turn = "odom", pose.transform.rotation
-            turn.y, turn.w = float(np.sin(turned / 2)), float(np.cos(turned / 2))
+            turn.z, turn.w = float(np.sin(-turned / 2)), float(np.cos(turned / 2))  # a body frame
             tf.sendTransform(pose)
             rig.wait_until(lambda step=step: len(boxes) == step)
         centre = boxes[-1].detections[0].bbox.center
         assert boxes[-1].header.frame_id == rig.states[-1].position_frame_id == "odom"
-        assert xyz(centre.position) == pytest.approx(Figure(0, 4).centre, abs=0.02)
-        assert centre.orientation.y == pytest.approx(turn.y)
+        assert xyz(centre.position) == pytest.approx([4, 0, -Figure(0, 4).centre[1]], abs=0.02)
+        assert centre.orientation.z == pytest.approx(turn.z)
         assert xyz(rig.states[-1].tracks[0].velocity) == pytest.approx([0, 0, 0], abs=0.03)
 
 
 @pytest.mark.skipif(HAS_TF2, reason="needs a ROS without tf2_ros")
-def test_without_tf2_a_target_frame_is_reported_and_positions_are_the_cameras():
-    with running_node(["depth.target_frame=odom"], ["detections", "depth"]) as rig:
-        rig.boxes = rig.listen(Detection3DArray, "tracks_3d")
-        publish_info_once(rig)
-        rig.camera = rig.publisher(Detection2DArray, DETECTIONS_TOPIC)
-        rig.depth = rig.publisher(Image, DEPTH_TOPIC)
-        person = Figure(0, 4)
-        for stamp in 1 + np.arange(60) / 10:  # camera_info and the listener may be matched late
-            rig.depth.publish(depth_message(render([person])[::2, ::2].copy(), stamp))
-            rig.ask(detected(stamp, person))
-            rig.spin_for(0.2)
-            if rig.boxes:
-                break
-        assert rig.boxes[0].header.frame_id == "camera" and ids(rig.boxes[0]) == {"1"}
-        rig.says("depth.target_frame needs tf2_ros", feed=lambda: rig.ask(detected(stamp, person)))
+def test_without_tf2_a_target_frame_is_refused(tmp_path):
+    settings, log = ["depth.target_frame=odom"], tmp_path / "log"
+    with log.open("w") as file, running_node(settings, ["detections", "depth"], stderr=file) as rig:
+        assert rig.process.wait(60) == 1
+    assert "depth.target_frame needs tf2_ros" in log.read_text()

@@ -60,10 +60,21 @@ def test_nothing_old_is_published_after_a_reset_or_deactivate(rig, fault, frames
         else:
             assert change_state(rig, "deactivate") and change_state(rig, "activate")
             rig.start_camera()
+        rig.wait_until(lambda: not ids(rig.tracks[-1]) and len(rig.states) == len(rig.tracks))
         fault.write_text("")
         answer = rig.ask(image_message(frames[0], stamp + 0.5))
         assert answer.header.stamp.nanosec == 500_000_000
         assert ids(answer) and not ids(answer) & seen
         assert {str(track.id) for track in rig.states[-1].tracks} == ids(answer)
         seen |= ids(answer)
-    assert (len(rig.tracks), rig.frame_counts()["dropped_reset"]) == (3, 2)
+    assert (len(rig.tracks), rig.frame_counts()["dropped_reset"]) == (5, 2)
+
+
+def test_advice_on_a_slow_detector_applies_to_it(fault, frames, yolox):
+    fault.write_text("dawdle")
+    with running_node(
+        [f"detector.model={yolox}", "embedder.model=none"], program=FAULTY_NODE
+    ) as rig:
+        rig.start_camera()
+        feed = repeating(rig, partial(image_message, frames[0]), 1)
+        assert "input_size" not in rig.says("set detector.model to a smaller model", feed=feed)[1]

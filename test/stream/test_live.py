@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from hat_tracker_ros.config import Config
 from hat_tracker_ros.errors import FrameError
 from hat_tracker_ros.frame import Frame
-from hat_tracker_ros.offline.frames import Remarks
 from hat_tracker_ros.offline.latency import with_latency
+from hat_tracker_ros.offline.remarks import Remarks
 from hat_tracker_ros.stream.live import LiveEngine
 from hat_tracker_ros.stream.models import Models
 from hat_tracker_ros.tracking import Detections, TrackState

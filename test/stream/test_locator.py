@@ -10,7 +10,7 @@ from depth_scenes import TOPICS, Figure, locate, new_locator, plain_depth, rende
 from hat_tracker_ros.config import DepthConfig
 from hat_tracker_ros.errors import FrameError
 from hat_tracker_ros.messages.stamps import stamp_seconds
-from hat_tracker_ros.spatial.positions import rotation_matrix
+from hat_tracker_ros.spatial.axes import rotation_matrix
 from hat_tracker_ros.stream.locator import PATIENCE, Locator
 from hat_tracker_ros.stream.pairing import KEPT_IMAGES
 
@@ -103,14 +103,15 @@ def turn(stamp):
     return 0.8 * max(stamp - 2, 0)
 
 
-def in_odom(header):
+def in_odom(target_frame, header):
     half = turn(stamp_seconds(header)) / 2
     rotation = SimpleNamespace(x=0, y=np.sin(half), z=0, w=np.cos(half))
     return SimpleNamespace(rotation=rotation, translation=SimpleNamespace(x=10, y=0, z=0))
 
 
 def test_a_standing_person_stands_still_in_the_target_frame_and_is_followed_without_one():
-    fixed, plain = new_locator(lookup=in_odom, target_frame="odom"), new_locator()
+    fixed = new_locator(lookup=in_odom, target_frame="odom", camera_axes="optical")
+    plain = new_locator()
     for stamp in np.arange(1, 3, 0.1):
         bearing = 0.4 - turn(stamp)
         seen = Figure(5 * np.sin(bearing), 5 * np.cos(bearing))
@@ -124,10 +125,10 @@ def test_a_standing_person_stands_still_in_the_target_frame_and_is_followed_with
 
 
 def test_a_late_transform_is_waited_for_and_a_missing_one_reported():
-    def lookup(header):
+    def lookup(target_frame, header):
         if stamp_seconds(header) > known_until:
             raise FrameError("transform", "odom is unknown")
-        return in_odom(header)
+        return in_odom(target_frame, header)
 
     locator, known_until = new_locator(lookup=lookup, target_frame="odom"), 0
     assert see(locator, 1, 1).measured is None and "odom is unknown" in locator.problem

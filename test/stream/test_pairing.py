@@ -25,14 +25,16 @@ def test_each_detection_comes_once_with_its_own_image_or_none(lag, lost_images):
         add(message(step), now)
         pairs += pairing.release(now)
     pairs += pairing.release(99)
-    assert pairs == [(None if s in lost_images else message(s), message(s)) for s in range(30)]
+    assert [pair[:2] for pair in pairs] == [
+        (None if s in lost_images else message(s), message(s)) for s in range(30)
+    ]
 
 
 def test_with_no_camera_only_the_first_detections_wait():
     pairing = Pairing()
     assert detect(pairing, 0, 0) == []
-    assert pairing.release(0.3) == [(None, message(0))]
-    assert detect(pairing, 4, 0.4) == [(None, message(4))]
+    assert pairing.release(0.3) == [(None, message(0), None)]
+    assert detect(pairing, 4, 0.4) == [(None, message(4), None)]
 
 
 def test_waiting_images_take_bounded_memory():

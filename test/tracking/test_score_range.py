@@ -9,7 +9,9 @@ from hat_tracker_ros.tracking.score_scale import ScoreRange
     [
         ([0.95, 0.7, 0.3], [True, True, False]),
         ([95, 70, 30], [True, True, False]),
-        ([0.3, 0.25, 0.05], [True, True, False]),
+        ([0.3, 0.25, 0.05] * 5, [True, True, False] * 5),
+        ([0.3], [False]),
+        ([0.02] * 500, [False] * 500),
         ([4, 2, -3], [True, True, False]),
         ([0, 0], [True, True]),
         ([-1, -1], [True, True]),

@@ -275,3 +275,15 @@ def test_tracking_imports_neither_torch_nor_ros_nor_opencv(root):
     )
     result = subprocess.run([sys.executable, "-c", code], cwd=root / "src", capture_output=True)
     assert result.stdout == b"[]\n", result.stderr
+
+
+def test_a_track_that_motion_no_longer_follows_has_no_velocity_or_prediction():
+    tracker = Tracker()
+    for step in range(10):
+        box = [[10 * step, 0, 10 * step + 50, 150]]
+        tracker.update(Detections(box, [0.9], embeddings=[[1.0, 0, 0]]), step / 10)
+    for stamp, is_current in ((1.5, True), (19, False)):
+        tracker.update(Detections([], []), stamp)
+        states = tracker.states()
+        assert states.states.tolist() == [TrackState.LOST] and states.boxes.any()
+        assert states.velocities.any() == states.predicted_boxes.any() == is_current

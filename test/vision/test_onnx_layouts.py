@@ -114,3 +114,36 @@ def test_size_classes_and_other_spellings_come_from_the_model(detector_of):
 def test_a_file_that_cannot_be_understood_is_refused(values, metadata, message, detector_of):
     with pytest.raises(InputError, match=message):
         detector_of(Fixed(values), metadata)
+
+
+@pytest.mark.parametrize("scores", [[0.5], [0.1, 0.5] + [0] * 78], ids=["one class", "80"])
+def test_yolov5_multiplies_objectness_and_class(scores, detector_of):
+    detector = detector_of(Fixed(table(3 * ANCHORS, [24, 32, 16, 16, 0.8, *scores])), {})
+    found = detector.detect(IMAGE, 0.1)
+    assert (found.boxes.tolist(), found.scores.tolist()) == ([BOX], [pytest.approx(0.4)])
+    assert found.class_ids.tolist() == [np.argmax(scores)]
+    assert len(detector.class_names) == len(scores) and not detector.takes_any_size
+
+
+def test_a_file_that_openvino_rejects_runs_on_the_next_engine(detector_of, tmp_path):
+    pytest.importorskip("openvino")
+    import onnx
+
+    detector_of(Fixed(table(3 * ANCHORS, [24, 32, 16, 16, 0.8, 0.5])), {})
+    model = onnx.load(path := tmp_path / "model.onnx")
+    (output,) = model.graph.output
+    # An operator of ONNX Runtime's that OpenVINO lacks. It changes nothing.
+    scaler = onnx.helper.make_node(
+        "Scaler", [output.name], ["same"], domain="ai.onnx.ml", offset=[0.0], scale=[1.0]
+    )
+    model.graph.node.append(scaler)
+    model.opset_import.append(onnx.helper.make_opsetid("ai.onnx.ml", 1))
+    output.name = "same"
+    onnx.save(model, path)
+    config, cache = DetectorConfig(model=str(path)), str(tmp_path)
+    detector = Detector(config, InferenceConfig(cache_dir=cache))
+    assert detector.detect(IMAGE, 0.1).boxes.tolist() == [BOX]
+    assert detector.engine.description == "onnxruntime f32"
+    assert "not openvino: cannot load" in detector.model.reason
+    with pytest.raises(InputError, match="cannot load"):
+        Detector(config, InferenceConfig(cache_dir=cache, backend="openvino"))

@@ -81,6 +81,7 @@ def _eval(parser: ArgumentParser) -> None:
         metavar="RESULTS",
         help="another run to show beside the first; may be repeated",
     )
+    add("--classes", metavar="NAMES", help="the results' classes to score, with commas between")
     add("--report", type=Path, metavar="PAGE", help="write one self-contained HTML page")
     add("--source", type=Path, help="the recording, if the ground truth does not hold its images")
     _add_json(parser)
@@ -99,8 +100,7 @@ def _convert(parser: ArgumentParser) -> None:
     add(
         "--images",
         choices=("jpeg", "png", "raw", "none"),
-        default="jpeg",
-        help="how images are stored (default: %(default)s)",
+        help="how images are stored (default: jpeg)",
     )
     add("--labels", type=Path, metavar="FILE", help="ground truth, in place of gt/gt.txt")
     _add_frame_rate(parser)
@@ -141,7 +141,7 @@ def _add_frame_choice(parser: ArgumentParser) -> None:
 
 
 def _add_frame_rate(parser: ArgumentParser) -> None:
-    text = "the frame rate of a folder of images, or of a sequence with no seqinfo.ini"
+    text = "the frame rate, in place of the times that a video, images or a sequence give"
     parser.add_argument("--fps", type=float, metavar="RATE", help=text)
 
 

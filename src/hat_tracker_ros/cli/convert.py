@@ -1,5 +1,6 @@
 """`hat-tracker convert`."""
 
+import sys
 from argparse import Namespace
 from contextlib import closing
 from pathlib import Path
@@ -12,7 +13,7 @@ from hat_tracker_ros.offline.background import read_ahead
 from hat_tracker_ros.offline.bags.conversion import write_recording, write_updated
 from hat_tracker_ros.offline.bags.reader import Bag
 from hat_tracker_ros.offline.frames import Selection
-from hat_tracker_ros.offline.motchallenge import Rows, Sequence, is_sequence, read_rows
+from hat_tracker_ros.offline.motchallenge import Sequence, is_sequence, read_labels, read_named_rows
 from hat_tracker_ros.offline.outputs import BAG_SUFFIXES, protect
 from hat_tracker_ros.offline.recordings import find_recordings, is_bag
 from hat_tracker_ros.offline.sources import open_source
@@ -34,6 +35,8 @@ def run(arguments: Namespace) -> None:
 def _update(path: Path, arguments: Namespace) -> str | None:
     if arguments.labels:
         raise InputError(f"--labels cannot be added to a bag; `eval --source {path}` takes them")
+    if arguments.images or arguments.fps:
+        raise InputError(f"--images and --fps do not apply to a bag: {path} is copied as it is")
     bag = Bag(path)
     protect(bag.files, arguments.out, "--out")
     records = bag.records({topic.name for topic in bag.topics})
@@ -55,19 +58,18 @@ def _convert(path: Path, arguments: Namespace) -> str | None:
     if arguments.images == "none" and not (labels_path or detections_path):
         raise InputError(f"{path} has only images, so --images none would leave nothing")
     protect([*source.inputs, *filter(None, [labels_path])], arguments.out, "--out")
-    labels, detections = (_rows(text, source.length) for text in (labels_path, detections_path))
+    labels = read_labels(labels_path) if labels_path else None
+    detections = read_named_rows(detections_path) if detections_path else None
     with atomic_path(arguments.out) as partial, closing(read_ahead(source.frames)) as frames:
         progress = tqdm(frames, total=source.length, unit="frame", leave=False, disable=None)
-        write_recording(partial, progress, arguments.images, labels, detections)
+        last = write_recording(partial, progress, arguments.images or "jpeg", labels, detections)
+        for text, table in ((labels_path, labels), (detections_path, detections)):
+            if table and (number := table[0].frames.max(initial=0)) > last:
+                raise InputError(f"{text} has frame {number}, past the recording's {last}")
+    for line in source.remarks.lines():
+        print(f"{source.name}: {line}", file=sys.stderr)
     return source.remarks.damage
 
 
 def _if_there(path: Path) -> Path | None:
     return path if path.exists() else None
-
-
-def _rows(path: Path | None, length: int) -> Rows | None:
-    rows = read_rows(path) if path else None
-    if rows and rows.frames.max() > length:
-        raise InputError(f"{path} has frame {rows.frames.max()}, past the recording's {length}")
-    return rows

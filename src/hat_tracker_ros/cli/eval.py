@@ -8,6 +8,7 @@ from pathlib import Path
 from hat_tracker_ros.cli.table import print_scores
 from hat_tracker_ros.errors import InputError, require_extra
 from hat_tracker_ros.evaluation.alignment import Aligned, align
+from hat_tracker_ros.evaluation.classes import NO_CLASSES, with_labelled_classes
 from hat_tracker_ros.evaluation.description import describe
 from hat_tracker_ros.evaluation.inputs import find_results, read_results, read_truths
 from hat_tracker_ros.evaluation.metrics import evaluate
@@ -15,7 +16,9 @@ from hat_tracker_ros.files import atomic_path
 from hat_tracker_ros.offline.annotations import Annotations
 from hat_tracker_ros.offline.frames import Selection
 from hat_tracker_ros.offline.outputs import protect
-from hat_tracker_ros.offline.recordings import find_recordings, recording_name
+from hat_tracker_ros.offline.recordings import find_recordings, is_bag, recording_name
+
+_NO_OVERLAP = 1.0  # DetA, in percent
 
 Runs = dict[str, dict[str, Aligned]]  # by the run's name and the sequence's
 
@@ -34,9 +37,13 @@ def run(arguments: Namespace) -> None:
     truths = {}
     if arguments.ground_truth:
         truths = read_truths(arguments.ground_truth, arguments.truth_topic, arguments.fps)
+    elif arguments.truth_topic:
+        raise InputError("--truth-topic needs the ground truth's bag as an argument")
     sources = _sources(arguments.source, list(truths))
     runs = _read_runs(arguments, truths, sources, selection)
     read = [*truths.values(), *(one.results for of in runs.values() for one in of.values())]
+    if arguments.topic and not any([*map(is_bag, sources.values()), *(one.topic for one in read)]):
+        raise InputError("--topic needs a bag, and there is none")
 
     scores = {label: _score(of) for label, of in runs.items()} if truths else {}
     _print(scores or {label: _describe(of) for label, of in runs.items()}, arguments.json)
@@ -82,13 +89,19 @@ def _read_runs(
         if absent := [name for name in truths if name not in shared]:
             print(f"not scored, for want of results: {', '.join(absent)}", file=sys.stderr)
         found = [{name: files[name] for name in shared} for files in found]
+    classes = arguments.classes.strip("[]").split(",") if arguments.classes else []
     runs: Runs = {label: {} for label in labels}
     for label, files in zip(labels, found, strict=True):
         for name, path in files.items():
             results = read_results(path, arguments.results_topic, arguments.fps)
-            runs[label][name] = one = align(results, truths.get(name), selection, sources.get(name))
+            one = align(results, truths.get(name), selection, sources.get(name))
+            runs[label][name] = one = with_labelled_classes(one, classes)
             for note in one.notes:
                 print(results, note, file=sys.stderr)
+        if truths and not any(
+            any(one.results.class_names.values()) for one in runs[label].values()
+        ):
+            print(f"{label} has {NO_CLASSES}", file=sys.stderr)
     return runs
 
 
@@ -96,7 +109,12 @@ def _score(sequences: dict[str, Aligned]) -> dict[str, dict[str, float]]:
     scored = {
         n: (one.rows, one.truth.rows, one.frames) for n, one in sequences.items() if one.truth
     }
-    return evaluate(scored)
+    scores = evaluate(scored)
+    for name, one in sequences.items():
+        if len(one.rows) and scores[name]["DetA"] < _NO_OVERLAP:
+            advice = "check that both give left, top, width and height, in the same image's pixels"
+            print(f"{one.results} hardly overlaps {one.truth}; {advice}", file=sys.stderr)
+    return scores
 
 
 def _describe(sequences: dict[str, Aligned]) -> dict[str, dict[str, float | None]]:

@@ -1,6 +1,7 @@
 """Exit codes. Commands are imported late, so that `--help` is quick."""
 
 import importlib
+import io
 import logging
 import signal
 import sys
@@ -13,6 +14,8 @@ INTERRUPTED = 130
 
 def main(argv: list[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a file's name need not be text
     logging.basicConfig(format="%(message)s")
     logging.getLogger("hat_tracker_ros").setLevel(logging.INFO)
     # Unwinding, as on Ctrl-C, removes partial files.

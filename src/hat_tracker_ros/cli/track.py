@@ -49,6 +49,8 @@ def _plan(arguments: Namespace) -> Plan:
     detections = arguments.detections or bool(arguments.detections_topic)
     if arguments.no_images and not detections:
         raise InputError("--no-images needs --detections")
+    if arguments.no_images and arguments.topic:
+        raise InputError("--topic names the images; leave out --no-images")
     if arguments.jobs < 1:
         raise InputError(f"--jobs must be at least 1, got {arguments.jobs}")
     if not 0 <= (latency := arguments.detector_latency) <= MAX_DETECTOR_LAG:

@@ -12,12 +12,23 @@ class DepthConfig(Section):
         default="",
         description="The tf frame in which positions are filtered and published. In a fixed one, "
         "such as `odom`, a turning robot does not see standing people move. Empty is the "
-        "camera's optical frame.",
+        "images' own frame.",
     )
     images: Literal["auto", "raw", "rectified"] = Field(
         default="auto",
         description="Whether the images still have the lens distortion that `camera_info` "
         "describes. `auto` takes them as rectified if the topic's name has the word `rect`.",
+    )
+    camera_axes: Literal["auto", "optical", "body"] = Field(
+        default="auto",
+        description="The axes of the images' `frame_id`: `optical` has z ahead and y down; `body`, "
+        "as many simulators stamp it, x ahead and z up. `auto` goes by tf, and else by the name.",
+    )
+    unit: float = Field(
+        default=0.001,
+        gt=0,
+        le=1,
+        description="Metres in one count of an integer depth image.",
     )
     max_stamp_gap: float = Field(
         default=0.04,

@@ -40,7 +40,7 @@ class DetectorConfig(Section):
         default=0.0,
         ge=0,
         le=1e9,
-        description="With another detector's `detections`: the score that means certainty, such "
+        description="With another detector's boxes: the score that means certainty, such "
         "as 1 or 100. 0 finds the scale from the scores that arrive.",
     )
 

@@ -5,7 +5,8 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
-from hat_tracker_ros.config.section import Section, Texts
+from hat_tracker_ros.config.section import Numbers, Section, Texts
+from hat_tracker_ros.errors import InputError
 
 
 class NodeConfig(Section):
@@ -57,6 +58,19 @@ class CamerasConfig(Section):
         description='The same for the calibration that depth needs. "" is `camera_info` beside '
         "the image topic.",
     )
+    rotation: Numbers = Field(
+        default=(0,),
+        description="For each camera, or once for all: 0, 90, 180 or 270 degrees clockwise that "
+        "make its images upright. Outputs stay in the source's pixels.",
+    )
+
+    def rotation_of(self, camera: str | None = None) -> int:
+        """Without a name: of a recording, which could be any of the cameras'."""
+        if len(set(self.rotation)) == 1:
+            return self.rotation[0]
+        if camera is None:
+            raise InputError(f"cameras.rotation is {list(self.rotation)}; set this camera's alone")
+        return self.rotation[self.names.index(camera)]
 
     def topic(self, kind: str, camera: str) -> str:
         topics: tuple[str, ...] = getattr(self, kind)
@@ -70,6 +84,11 @@ class CamerasConfig(Section):
             raise ValueError(
                 "names must differ, start with a letter, and hold only letters, digits and "
                 f"single underscores, got {names}"
+            )
+        if set(self.rotation) - {0, 90, 180, 270} or len(self.rotation) not in (1, len(names)):
+            raise ValueError(
+                "rotation must be 0, 90, 180 or 270, once or for each of cameras.names, "
+                f"got {list(self.rotation)}"
             )
         for kind in ("image", "detections", "depth", "camera_info"):
             if any(topics := getattr(self, kind)) and len(topics) != len(names):

@@ -1,5 +1,6 @@
 """A group of settings, which explains a bad value in one line."""
 
+from array import array
 from difflib import get_close_matches
 from typing import Annotated, Any
 
@@ -12,10 +13,11 @@ _BOUNDS = {"ge": "at least", "gt": "above", "le": "at most"}
 
 
 def _as_texts(value: Any) -> list[str]:
-    return [str(item) for item in (value if isinstance(value, list | tuple) else [value])]
+    return [str(item) for item in (value if isinstance(value, list | tuple | array) else [value])]
 
 
 Texts = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]  # one may stand for a list of one
+Numbers = Annotated[tuple[int, ...], BeforeValidator(_as_texts)]
 
 
 class Section(BaseModel):

@@ -10,7 +10,7 @@ from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.messages.stamps import nanoseconds
 from hat_tracker_ros.offline.annotations import Annotations
 from hat_tracker_ros.offline.frames import FIRST_STAMP, Selection
-from hat_tracker_ros.offline.motchallenge import Rows
+from hat_tracker_ros.offline.motchallenge import Rows, second_half_start
 from hat_tracker_ros.offline.recordings import is_bag
 from hat_tracker_ros.offline.sources import open_source
 from hat_tracker_ros.stream.pairing import TOLERANCE
@@ -53,7 +53,7 @@ def align(
         length = truth.length or max(length, last)
         _check_length(results, length)
         frames = _frames(results, length, selection)
-        return Aligned(results, truth, results.rows, frames, _stride_hint(results.rows, frames))
+        return Aligned(results, truth, results.rows, frames, _hints(results.rows, frames))
     own, labelled = results.stamps, truth.stamps
     if own is None:
         own = frame_stamps(source or truth.path, selection)
@@ -69,7 +69,7 @@ def align(
     numbers[partners[partners != NO_MATCH] + 1] = np.flatnonzero(partners != NO_MATCH) + 1
     rows = replace(results.rows, frames=numbers[results.rows.frames])
     rows = rows[rows.frames > 0]
-    notes = _stride_hint(rows, frames)
+    notes = _hints(rows, frames)
     if absent := int((partners[np.array(frames) - 1] == NO_MATCH).sum()):
         notes.append(f"has no result for {absent} of {len(frames)} frames; they count as misses")
     if unlabelled := len(np.unique(results.rows.frames)) - len(np.unique(rows.frames)):
@@ -111,7 +111,8 @@ def frame_stamps(recording: Path, selection: Selection, images: bool = False) ->
         choose = topics.image_topic if images else topics.numbered_topic
         return annotations.read_stamps(recording, lambda bag: choose(bag, selection.image_topic))
     source = open_source(recording, Selection(images=False, frame_rate=selection.frame_rate))
-    return np.array([nanoseconds(frame.header) for frame in source.frames])
+    stamps = {frame.number: nanoseconds(frame.header) for frame in source.frames}
+    return np.array([stamps.get(number + 1, -1) for number in range(max(stamps, default=0))])
 
 
 def _stamps_of_labels(
@@ -143,6 +144,15 @@ def _frames(results: Annotations, length: int, selection: Selection) -> range:
     if not (frames := selection.frame_numbers(length)):
         raise InputError(f"{results}: the second half of {length} frames is empty")
     return frames
+
+
+def _hints(rows: Rows, frames: range) -> list[str]:
+    """At options of `track` that `eval` was not given."""
+    half = second_half_start(frames.stop - 1)
+    if frames.start < half <= rows.frames.min(initial=frames.stop) < frames.stop:
+        hint = f"starts at frame {rows.frames.min()}: add --second-half?"
+        return [hint, *_stride_hint(rows, range(half, frames.stop, frames.step))]
+    return _stride_hint(rows, frames)
 
 
 def _stride_hint(rows: Rows, frames: range) -> list[str]:

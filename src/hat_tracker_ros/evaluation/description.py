@@ -5,23 +5,16 @@ import math
 import numpy as np
 
 from hat_tracker_ros.evaluation.alignment import Aligned
-from hat_tracker_ros.offline.motchallenge import Rows
+from hat_tracker_ros.evaluation.overlaps import in_frames
 from hat_tracker_ros.stream.timeline import CLOCK_JUMP_SECONDS
 from hat_tracker_ros.tracking.boxes import Array
 
 SHORT_TRACK = 5  # frames
 
 
-def counted_rows(run: Aligned) -> Rows:
-    """In the order of their frames."""
-    offsets = run.rows.frames - run.frames.start
-    counts = (offsets >= 0) & (offsets % run.frames.step == 0) & (run.rows.frames < run.frames.stop)
-    return run.rows[np.flatnonzero(counts)[np.argsort(offsets[counts], kind="stable")]]
-
-
 def lives(run: Aligned) -> tuple[Array, Array]:
     """Each track's first frame, and the number of frames that it was seen in."""
-    rows = counted_rows(run)
+    rows = in_frames(run.rows, run.frames)
     _, first, lengths = np.unique(rows.ids, return_index=True, return_counts=True)
     return rows.frames[first], lengths
 

@@ -2,12 +2,20 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.files import in_any_case
 from hat_tracker_ros.offline.annotations import Annotations
 from hat_tracker_ros.offline.images import image_files
-from hat_tracker_ros.offline.motchallenge import Sequence, find_sequences, is_sequence, read_rows
+from hat_tracker_ros.offline.motchallenge import (
+    Rows,
+    Sequence,
+    find_sequences,
+    is_sequence,
+    read_labels,
+    read_named_rows,
+)
 from hat_tracker_ros.offline.recordings import is_bag, recording_name
 
 
@@ -29,12 +37,14 @@ def read_truths(path: Path, topic: str | None, frame_rate: float | None) -> dict
     elif path.resolve().parent.name.lower() == "gt" and _describes_itself(owner):
         truths = {owner.name: _labels(Sequence.open(owner, rate), path)}
     else:
-        truths = {path.stem: Annotations(path, read_rows(path), frame_rate=rate)}
+        truths = {path.stem: _text(path, *read_labels(path), frame_rate=rate)}
     for truth in truths.values():
+        if topic and not truth.topic:
+            raise InputError(f"--truth-topic needs a bag, and {truth} is none")
         scored = truth.rows.scored_labels()
         truth.check(scored)
         if not len(scored):
-            rule = "" if truth.topic else " (class 1, with a non-zero 7th column)"
+            rule = "" if truth.topic else " (with a non-zero 7th column)"
             raise InputError(f"{truth} has no labels to score{rule}")
     return truths
 
@@ -47,7 +57,18 @@ def _labels(sequence: Sequence, path: Path) -> Annotations:
     has_images = sequence.video_path.exists() or image_files(sequence.image_folder)
     recording = sequence.folder if has_images else None
     length = sequence.length if has_images or sequence.info_path.exists() else 0
-    return Annotations(path, read_rows(path), length, sequence.frame_rate, recording)
+    known: dict[str, Any] = {
+        "length": length,
+        "frame_rate": sequence.frame_rate,
+        "recording": recording,
+    }
+    return _text(path, *read_labels(path), **known)
+
+
+def _text(path: Path, rows: Rows, names: dict[int, str], **known: Any) -> Annotations:
+    classes = dict(zip(rows.ids.tolist(), rows.classes.tolist(), strict=True))
+    by_id = {key: names.get(class_id, "") for key, class_id in classes.items()}
+    return Annotations(path, rows, class_names=by_id, **known)
 
 
 def find_results(path: Path, names: list[str] | None) -> dict[str, Path]:
@@ -72,6 +93,9 @@ def read_results(path: Path, topic: str | None, frame_rate: float | None) -> Ann
 
         results = annotations.read_annotations(path, lambda bag: topics.results_topic(bag, topic))
     else:
-        results = Annotations(path, read_rows(path), frame_rate=frame_rate or math.nan)
+        rows, names = read_named_rows(path)
+        results = _text(path, rows, dict(enumerate(names)), frame_rate=frame_rate or math.nan)
+    if topic and not results.topic:
+        raise InputError(f"--results-topic needs a bag, and {path} is none")
     results.check(results.rows)
     return results

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from hat_tracker_ros.config import InferenceConfig
 from hat_tracker_ros.errors import InputError, first_line
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 # INT8 moves scores more than a check on one picture can show, so it is kept to what was measured.
 _SUITS_INT8 = (DETECTOR_PRESETS["detr"],)
+
+Found = TypeVar("Found")
 
 _log = logging.getLogger(__name__)
 
@@ -48,6 +50,16 @@ class Model:
         # Where a GPU may take over, this engine is its FP32 reference.
         first = "onnxruntime" if self._gpu_backends else self._cpu_backend
         self.on_cpu = self._stored.open(partial(self._open_on_cpu, first))
+
+    def examine(self, look: Callable[[HostEngine], Found]) -> Found:
+        """OpenVINO loads some files that it then cannot run. The next engine may."""
+        try:
+            return look(self.on_cpu)
+        except InputError as error:
+            if self._is_named or not self._precision:
+                raise
+            self.on_cpu = self._without_openvino(error)
+        return look(self.on_cpu)
 
     def start(
         self, shapes: ShapeRange, check: SelfCheck, examples: Callable[[], Tensor] = list
@@ -91,7 +103,18 @@ class Model:
         from hat_tracker_ros.inference.cpu_precision import CpuPrecision
 
         self._precision = CpuPrecision(self._config, self._stored.is_hub_model(*_SUITS_INT8))
-        return self._precision.open(path)
+        try:
+            return self._precision.open(path)
+        except InputError as error:
+            if self._is_named:
+                raise
+            return self._without_openvino(error)
+
+    def _without_openvino(self, error: InputError) -> HostEngine:
+        engine = OnnxRuntimeEngine(self._path, self._config.threads)  # a damaged file ends here
+        self._pass_over("openvino", str(error))
+        self._cpu_backend, self._precision = "onnxruntime", None
+        return engine
 
     def _start_on_gpu(
         self, backend: str, shapes: ShapeRange, check: Callable[[Engine], str]

@@ -1,6 +1,7 @@
 """Depth images (REP 118), raw or as `compressedDepth`. Their units are known only here."""
 
 import struct
+from functools import partial
 from typing import Any
 
 from hat_tracker_ros.errors import FrameError
@@ -8,20 +9,23 @@ from hat_tracker_ros.messages.images import Encoding, decode_picture, view_pixel
 from hat_tracker_ros.spatial.depth import DepthImage
 from hat_tracker_ros.tracking.boxes import Array
 
-_MILLIMETRES, _METRES = Encoding(1, 2, None), Encoding(1, 4, None)
-_ENCODINGS = {"16uc1": _MILLIMETRES, "mono16": _MILLIMETRES, "32fc1": _METRES}
+_COUNTS, _METRES = Encoding(1, 2, None), Encoding(1, 4, None)
+_ENCODINGS = {"16uc1": _COUNTS, "mono16": _COUNTS, "32fc1": _METRES}
 _SATURATED = 65535  # what some drivers send for "too far"
 _HEADER = struct.Struct("<iff")  # a format number, and the two terms of inverse depth
 
 
-def read_depth(message: Any) -> DepthImage:
-    """From a `sensor_msgs/Image`, without a copy, or from a `CompressedImage`."""
+def read_depth(message: Any, unit: float) -> DepthImage:
+    """From a `sensor_msgs/Image`, without a copy, or from a `CompressedImage`.
+
+    `unit` is the metres in one count of an integer image.
+    """
     if hasattr(message, "format"):
-        return _decompress(message)
+        return _decompress(message, unit)
     encoding = _encoding(message.encoding)
     if encoding is _METRES:
         return DepthImage(view_pixels(message, encoding, "f")[:, :, 0], lambda metres: metres)
-    return DepthImage(view_pixels(message, encoding)[:, :, 0], _from_millimetres)
+    return DepthImage(view_pixels(message, encoding)[:, :, 0], partial(_from_counts, unit))
 
 
 def _encoding(name: str) -> Encoding:
@@ -31,12 +35,12 @@ def _encoding(name: str) -> Encoding:
     return _ENCODINGS[name.lower()]
 
 
-def _from_millimetres(values: Array) -> Array:
-    result: Array = values * (values != _SATURATED) / 1000
+def _from_counts(unit: float, values: Array) -> Array:
+    result: Array = values * (values != _SATURATED) / (1 / unit)
     return result
 
 
-def _decompress(message: Any) -> DepthImage:
+def _decompress(message: Any, unit: float) -> DepthImage:
     """`format` reads like `32FC1; compressedDepth`, on some versions with `png` or `rvl` after."""
     source, _, stored = message.format.partition(";")
     encoding = _encoding(source.strip())
@@ -47,7 +51,7 @@ def _decompress(message: Any) -> DepthImage:
     if values.ndim != 2 or values.itemsize == 1:
         problem = "the compressed depth is not one channel of 16 bits"
         raise FrameError("encoding", f"{problem}; use the raw topic")
-    if encoding is _MILLIMETRES:
-        return DepthImage(values, _from_millimetres)
+    if encoding is _COUNTS:
+        return DepthImage(values, partial(_from_counts, unit))
     _, scale, offset = _HEADER.unpack_from(message.data)
     return DepthImage(values, lambda inverse: (inverse > 0) * scale / (inverse - offset))

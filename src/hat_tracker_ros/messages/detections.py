@@ -1,17 +1,14 @@
 """Another detector's `vision_msgs/Detection2DArray` to arrays."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from hat_tracker_ros.config import DetectorConfig
 from hat_tracker_ros.errors import FrameError
 from hat_tracker_ros.limits import MAX_CLASSES, check_detection_count
 from hat_tracker_ros.tracking import Detections
 from hat_tracker_ros.tracking.boxes import from_centres
-from hat_tracker_ros.tracking.score_scale import ScoreRange, ScoreScale
-from hat_tracker_ros.vision.class_names import CONFUSABLE, is_wanted
+from hat_tracker_ros.vision.class_names import CONFUSABLE
 
 
 class DetectionReader:
@@ -19,26 +16,17 @@ class DetectionReader:
         # Grows as names turn up. The tracker must know the confusable ones from the start.
         self.class_names = [name for group in CONFUSABLE for name in group]
         self._class_ids = {name: index for index, name in enumerate(self.class_names)}
-        self._scores = ScoreRange()
 
-    def read_with_scale(
-        self, message: Any, config: DetectorConfig
-    ) -> tuple[Detections, ScoreScale]:
-        """The wanted classes' boxes, and the scale of this detector's scores so far."""
-        found = self.read(message, config.classes)
-        return found, self._scores.scale(found.scores, config.top_score)
-
-    def read(self, message: Any, wanted: Sequence[str]) -> Detections:
-        """Take each detection's best hypothesis, if its class is wanted."""
+    def read(self, message: Any) -> Detections:
+        """Take each detection's best hypothesis."""
         check_detection_count(len(message.detections))
         rows = []
         for detection in message.detections:
             results = (result.hypothesis for result in detection.results)
             best = max(results, key=lambda hypothesis: hypothesis.score, default=None)
             name, score = (best.class_id, best.score) if best else ("", 1.0)
-            if is_wanted(name, wanted):
-                box, centre = detection.bbox, detection.bbox.center.position
-                rows.append((centre.x, centre.y, box.size_x, box.size_y, score, self._id_of(name)))
+            box, centre = detection.bbox, detection.bbox.center.position
+            rows.append((centre.x, centre.y, box.size_x, box.size_y, score, self._id_of(name)))
         table = np.array(rows, float).reshape(-1, 6)
         with np.errstate(invalid="ignore"):  # the tracker skips boxes that are not finite
             return Detections(from_centres(table[:, :2], table[:, 2:4]), table[:, 4], table[:, 5])

@@ -1,15 +1,14 @@
 """`sensor_msgs/Image` and `CompressedImage` to a BGR array."""
 
-import io
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-import PIL.Image
 
-from hat_tracker_ros.errors import FrameError, last_line
+from hat_tracker_ros.errors import FrameError
 from hat_tracker_ros.limits import check_image_size
 from hat_tracker_ros.tracking.boxes import Array
+from hat_tracker_ros.vision.pictures import read_picture
 
 
 class Encoding(NamedTuple):
@@ -46,16 +45,12 @@ ENCODINGS = {
     "nv12": Encoding(1, 1, cv2.COLOR_YUV2BGR_NV12, (2, 2), 1.5),
     "nv21": Encoding(1, 1, cv2.COLOR_YUV2BGR_NV21, (2, 2), 1.5),
 }
-_FORMATS = ("JPEG", "PNG")
 
 
 def image_to_bgr(message: Any) -> Array:
-    """Return H x W x 3 bytes. For raw bgr8 they are a view of the message, not a copy."""
+    """Return H x W x 3 values of 8 or 16 bits. For raw bgr8 they are a view of the message."""
     pixels, encoding = _decode(message) if hasattr(message, "format") else _view(message)
-    if pixels.dtype != np.uint8:
-        # Cameras put 10 to 16 bits in these, so the range in use is taken from the frame.
-        unused_bits = max(int(pixels.max()).bit_length() - 8, 0)
-        pixels = (pixels >> unused_bits).astype(np.uint8)
+    pixels = pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
     return pixels if encoding.to_bgr is None else cv2.cvtColor(pixels, encoding.to_bgr)
 
 
@@ -89,22 +84,12 @@ def view_pixels(message: Any, encoding: Encoding, kind: str = "u") -> Array:
 
 
 def decode_picture(data: Any, stated_format: str) -> Array:
-    """A JPEG or PNG as rows x columns if it is mono, and else as RGB."""
-    # Pillow tells the size before it decodes, and refuses a file that is cut short.
     try:
-        picture = PIL.Image.open(io.BytesIO(data), formats=_FORMATS)
-        check_image_size(*picture.size)
-        picture.load()  # inside np.asarray, NumPy 1.21 would swallow its errors
-        is_mono = picture.mode in ("L", "I", "I;16")
-        return np.asarray(picture if is_mono or picture.mode == "RGB" else picture.convert("RGB"))
-    except PIL.UnidentifiedImageError:
-        problem = f"the compressed image (format {stated_format!r}) is neither JPEG nor PNG"
-        raise FrameError("encoding", f"{problem}; use the camera's raw topic") from None
-    except PIL.Image.DecompressionBombError as error:
-        raise FrameError("too_large", f"{last_line(error)} Lower the resolution") from None
-    except (OSError, SyntaxError) as error:
-        problem = f"the compressed image is damaged ({last_line(error)})"
-        raise FrameError("corrupt", f"{problem}; check the camera and its cable") from None
+        return read_picture(data, ("JPEG", "PNG"))
+    except FrameError as error:
+        problem = f"the compressed image (format {stated_format!r}) {error}"
+        advice = "use the camera's raw topic" if error.cause == "encoding" else "check the camera"
+        raise FrameError(error.cause, f"{problem}; {advice}") from None
 
 
 def _decode(message: Any) -> tuple[Array, Encoding]:
@@ -115,4 +100,4 @@ def _decode(message: Any) -> tuple[Array, Encoding]:
         is_mosaic = source.startswith("bayer") and source in ENCODINGS
         return pixels, ENCODINGS[source if is_mosaic else "mono8"]
     # Publishers encode with OpenCV, which takes the channels to be BGR whatever they are.
-    return pixels, ENCODINGS["bgr8" if "rgb" in stored else "rgb8"]
+    return pixels, ENCODINGS["rgb8" if "rgb" in stored else "bgr8"]

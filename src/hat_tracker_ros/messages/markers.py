@@ -9,7 +9,6 @@ import numpy as np
 
 from hat_tracker_ros.frame import Result
 from hat_tracker_ros.messages.tracks_3d import box_sizes, orientation_of
-from hat_tracker_ros.spatial.positions import rotation_matrix
 from hat_tracker_ros.tracking import TrackState
 from hat_tracker_ros.tracking.boxes import Array
 from hat_tracker_ros.vision.drawing import TRAIL_FRAMES, TRAIL_SECONDS, track_colour, track_label
@@ -59,17 +58,17 @@ class Markers:
         states, located, geometry = result.states, result.located, self._geometry
         assert located
         positions = located.positions
-        orientation, sizes = orientation_of(geometry, located), box_sizes(positions).tolist()
-        up = -rotation_matrix(located.orientation)[:, 1]
+        orientation, sizes = orientation_of(geometry, located), box_sizes(located).tolist()
+        up = np.array(located.axes.up)
         for row in np.flatnonzero(positions.known & (states.states != TrackState.ENDED)):
-            track_id, (width, height, thickness) = int(states.ids[row]), sizes[row]
+            track_id, (x, y, z), height = int(states.ids[row]), sizes[row], np.abs(up) @ sizes[row]
             centre, velocity = positions.means[row].reshape(2, 3)
             here, solid = self._point(centre), self._colour(track_id, 1.0)
             is_lost = states.states[row] == TrackState.LOST
             is_sure = positions.covariances[row, 3:, 3:].trace() < _UNSURE_VELOCITY
             box = {
                 "pose": geometry.Pose(position=here, orientation=orientation),
-                "scale": geometry.Vector3(x=width, y=height, z=thickness),
+                "scale": geometry.Vector3(x=x, y=y, z=z),
                 "color": self._colour(track_id, 0.15 if is_lost else 0.45),
             }
             label = {

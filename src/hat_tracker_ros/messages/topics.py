@@ -34,14 +34,16 @@ class ResultMessages:
         self._overlay, self.markers = Overlay(), Markers(package)
         self._spare: list[Any] = []  # rclpy's classes are slow to construct
 
+    def header(self, result: Result, topic: str) -> Any:
+        given, located, package = result.frame.header, result.located, self._package
+        stamp = package("builtin_interfaces").Time(sec=given.stamp.sec, nanosec=given.stamp.nanosec)
+        in_metres = located and topic in ("tracks_3d", "markers") and located.frame_id
+        return package("std_msgs").Header(stamp=stamp, frame_id=in_metres or given.frame_id)
+
     def build(self, topic: str, result: Result) -> Any | None:
         """None where the result has nothing for that topic."""
         located, names, package = result.located, self._class_names, self._package
-        given = result.frame.header
-        stamp = package("builtin_interfaces").Time(sec=given.stamp.sec, nanosec=given.stamp.nanosec)
-        header = package("std_msgs").Header(stamp=stamp, frame_id=given.frame_id)
-        if located and topic in ("tracks_3d", "markers"):
-            header.frame_id = located.frame_id or given.frame_id
+        header = self.header(result, topic)
         match topic:
             case "tracks":
                 return detection_array(package, header, result.tracks, names)
@@ -52,6 +54,6 @@ class ResultMessages:
                 return detection_3d_array(*packages, header, result, names, self._spare)
             case "markers" if located:
                 return self.markers.draw(header, result, names)
-            case "overlay" if result.frame.image is not None:
+            case "overlay" if result.frame.canvas is not None:
                 return self._image_message(header, self._overlay.draw_result(result, names))
         return None

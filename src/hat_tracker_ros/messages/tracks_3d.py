@@ -13,13 +13,13 @@ _UNKNOWN_ANGLE = np.pi**2 / 3  # the variance of one that may be anything
 
 
 def orientation_of(geometry: Any, located: Located) -> Any:
-    """Boxes are upright in the image."""
-    return geometry.Quaternion(**dict(zip("xyzw", located.orientation, strict=True)))
+    return geometry.Quaternion(**dict(zip("xyzw", located.axes.orientation, strict=True)))
 
 
-def box_sizes(positions: Positions) -> Array:
+def box_sizes(located: Located) -> Array:
     """A camera cannot see how thick an object is, so that is taken to be its shorter side."""
-    return np.column_stack([positions.sizes, positions.sizes.min(axis=1)])
+    sizes = located.positions.sizes
+    return np.column_stack([sizes, sizes.min(axis=1)])[:, located.axes.sides]
 
 
 def position_fields(geometry: Any, positions: Positions) -> list[dict[str, Any]]:
@@ -68,7 +68,7 @@ def detection_3d_array(
         states.class_ids[rows].tolist(),
         states.scores[rows].tolist(),
         positions.means[rows, :3].tolist(),
-        box_sizes(positions)[rows].tolist(),
+        box_sizes(located)[rows].tolist(),
         covariances.reshape(-1, 36),
     )
     spare += [_blank_detection(vision, geometry) for _ in range(len(covariances) - len(spare))]

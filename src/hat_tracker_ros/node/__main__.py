@@ -2,9 +2,11 @@
 
 import contextlib
 import logging
+import math
 import os
 import signal
 import sys
+import time
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -13,6 +15,8 @@ from rclpy.signals import SignalHandlerOptions
 
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.node.tracker_node import TrackerNode
+
+_SETTLE_SECONDS = 1.0  # longer than a frame waits for its image or its depth
 
 
 class RosLogHandler(logging.Handler):
@@ -42,13 +46,18 @@ def start(node: TrackerNode) -> bool:
 
 
 class StopRequest:
-    """Ctrl-C and SIGTERM as a flag, since rclpy's bindings turn an exception into another."""
+    """Ctrl-C and SIGTERM as a flag, since rclpy's bindings turn an exception into another.
+
+    SIGUSR1 says that the input has ended: the node stops once it has worked off its queue.
+    """
 
     def __init__(self) -> None:
         self.is_set = False
         self.interrupts = False  # while loading, which can take minutes
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._handle)
+        self.input_ended_at = math.inf
+        signal.signal(signal.SIGUSR1, lambda *_: setattr(self, "input_ended_at", time.monotonic()))
 
     def _handle(self, *_: object) -> None:
         self.is_set = True
@@ -68,6 +77,9 @@ def run(node: TrackerNode, stop: StopRequest) -> int:
     executor.add_node(node)
     while not stop.is_set:
         executor.spin_once(timeout_sec=0.2)
+        if time.monotonic() - stop.input_ended_at > _SETTLE_SECONDS < node.idle_seconds:
+            return 0
+    node.end_tracks()
     return 0
 
 

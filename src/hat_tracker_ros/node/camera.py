@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -12,16 +12,22 @@ from hat_tracker_ros.config import Config
 from hat_tracker_ros.errors import FrameError
 from hat_tracker_ros.frame import Result
 from hat_tracker_ros.messages.stamps import stamp_seconds
-from hat_tracker_ros.node.health import Health, Report
+from hat_tracker_ros.node.health import QUIET_SECONDS, Health, Report
 from hat_tracker_ros.node.inputs import Subscriptions
 from hat_tracker_ros.node.outputs import Outputs
 from hat_tracker_ros.node.topics import CameraTopics
 from hat_tracker_ros.node.transforms import Transforms
 from hat_tracker_ros.node.worker import Worker
+from hat_tracker_ros.stream.calibration import DepthTopics
 from hat_tracker_ros.stream.engine import CameraEngine
 from hat_tracker_ros.stream.inputs import Inputs, Messages
-from hat_tracker_ros.stream.locator import DepthTopics, Locator
+from hat_tracker_ros.stream.locator import Locator
 from hat_tracker_ros.stream.models import Models
+from hat_tracker_ros.stream.rotation import in_source_pixels
+from hat_tracker_ros.stream.silence import DetectorSilence, Unanswered
+from hat_tracker_ros.tracking import TrackState
+
+_FUNNEL_SECONDS = 30.0  # so that a loss of boxes is named within a minute
 
 
 class Shared(NamedTuple):
@@ -33,7 +39,7 @@ class Shared(NamedTuple):
     id_source: Iterator[int]
     worker: Worker
     detector_worker: Worker  # idle where every frame is detected
-    transforms: Transforms | None
+    transforms: Transforms
 
 
 class Camera:
@@ -48,47 +54,68 @@ class Camera:
         self._shared, self.topics, self._outputs = shared, topics, outputs
         self._node, self._worker = shared.node, shared.worker
         self._capacity = shared.config.node.queue_size
-        self._inputs = Inputs(takes_both=bool(topics.image and topics.detections))
+        rotation = shared.config.cameras.rotation_of(topics.name)
+        self._inputs = Inputs(bool(topics.image and topics.detections), rotation)
         names = self._inputs.reader.class_names
         self._engine = self.engine_kind(shared.config, shared.models, names, shared.id_source)
+        self._engine.funnel.span = _FUNNEL_SECONDS
         outputs.start(self._engine.class_names)
         self._subscriptions: Subscriptions | None = None
         self._locator = self._new_locator() if topics.depth else None
-        self._health, self._publishing, self._epoch = Health(), threading.Lock(), 0
+        detector, self._publishing, self._epoch = shared.models.detector, threading.Lock(), 0
+        self._health = Health(can_resize=bool(detector and detector.takes_any_size))
+        self._published: Result | None = None  # what subscribers hold
+        self._silence = DetectorSilence()
 
     def activate(self) -> None:
         given = (self._node, self.topics, self._shared.config.node.reliability)
         self._health.start_listening()
-        self._subscriptions = Subscriptions(*given, self._on_message, self._on_tick)
+        depth_info = self._locator.topics.depth_info if self._locator else ""
+        self._subscriptions = Subscriptions(*given, depth_info, self._on_message, self._on_tick)
         topics = " and ".join(self._subscriptions.topics)
         self._node.get_logger().info(f"tracking {topics} -> {self._outputs.topic}")
 
     def deactivate(self) -> None:
+        self.unsubscribe()
+        self.reset()
+
+    def unsubscribe(self) -> None:
         subscriptions, self._subscriptions = self._subscriptions, None
         if subscriptions:
             subscriptions.close()
-        self.reset()
+        with self._publishing:
+            self._epoch += 1
 
     def adjust(self, config: Config) -> None:
         self._worker.command(partial(setattr, self._engine, "config", config))
 
     def reset(self) -> None:
-        """Nothing of the old tracks is published once this has returned."""
+        """End every track. Nothing of them is published once this has returned."""
         with self._publishing:
             self._epoch += 1
+            if self._published and len(self._published.states):
+                self._outputs.end_all(self._published)
+            self._published = None
             if self._locator:
                 self._outputs.remove_markers()
         self._inputs.restart()
+        self._silence = DetectorSilence()
         self._worker.command(self._forget)
 
-    def report(self, warnings: Iterable[str | None]) -> Report | None:
+    def report(self) -> Report | None:
         """None while not active."""
         inputs, timeline = self._subscriptions, self._inputs.timeline
         if inputs is None:
             return None
         unpaired = inputs.explain_unpaired(self._inputs.pairing.miss)
         problem = self._locator.problem if self._locator else None
-        warnings = [unpaired, problem and inputs.explain_depth(problem), *warnings]
+        funnel, loss = self._engine.funnel, None
+        if funnel.seconds > QUIET_SECONDS:
+            loss = funnel.explain_loss(self._engine.config)
+        # A detector that has given tracks, or the built-in one, probably sees an empty scene.
+        is_fault = bool(self.topics.detections) and not funnel.has_tracked
+        warnings = [self._explain_silent_detector(inputs), funnel.explain_range(), unpaired]
+        warnings += [loss if is_fault else None, problem and inputs.explain_depth(problem)]
         if cause := timeline.estimated_because:
             advice = "set header.stamp in the publisher"
             warnings.append(f"time is estimated from arrivals, since {cause}; {advice}")
@@ -100,23 +127,33 @@ class Camera:
             **(self._locator.counts if self._locator else {}),
         }
         busy_seconds = max(self._worker.busy_seconds, self._shared.detector_worker.busy_seconds)
-        topic = self._leading_topic(inputs)
-        report = self._health.report(topic, inputs.explain_silence, busy_seconds, warnings)
-        return report._replace(values=report.values | values)
+        source = self._leading_source(inputs)
+        report = self._health.report(*source, inputs.explain_silence, busy_seconds, warnings)
+        message = f"tracking; {loss}" if loss and report.level == "OK" else report.message
+        return Report(report.level, message, report.values | values)
 
-    def _leading_topic(self, subscriptions: Subscriptions) -> str:
-        return subscriptions.topics[0]
+    def _leading_source(self, subscriptions: Subscriptions) -> tuple[str, str]:
+        """The topic whose messages are the frames, and what publishes it."""
+        return subscriptions.topics[0], "detector" if self.topics.detections else "camera"
+
+    def _explain_silent_detector(self, subscriptions: Subscriptions) -> str | None:
+        if not (seconds := self._health.detector_silence()) or not self.topics.detections:
+            return None
+        return (
+            f"the detector has given nothing for {seconds:.0f} s: {subscriptions.explain_silence()}"
+        )
 
     def _new_locator(self) -> Locator:
         names = (self.topics.image, self.topics.depth, self.topics.camera_info)
         topics = DepthTopics(*(name and self._node.resolve_topic_name(name) for name in names))
-        config, transforms = self._shared.config, self._shared.transforms
-        lookup = transforms.lookup if transforms else None
+        config, lookup = self._shared.config, self._shared.transforms.lookup
         return Locator(config.depth, topics, lookup, backlog=config.node.queue_size)
 
     def _on_message(self, kind: str, message: Any) -> None:
         if self._locator and kind == "camera_info":
-            self._locator.add_camera_info(message)
+            self._locator.calibration.info = message
+        elif self._locator and kind == "depth_info":
+            self._locator.calibration.depth_info = message
         elif self._locator and kind == "depth":
             self._locator.add_depth(message)
             self._ask_to_catch_up()
@@ -125,6 +162,12 @@ class Camera:
             self._on_input(Messages(image, detections, time.monotonic_ns()))
 
     def _on_input(self, message: Messages) -> None:
+        self._join(message)
+        if self.topics.image and self.topics.detections:
+            for image in self._silence.unanswered(message):
+                self._on_frame(image)
+
+    def _join(self, message: Messages) -> None:
         for messages in self._inputs.join(message):
             self._on_joined(messages)
 
@@ -138,7 +181,8 @@ class Camera:
 
     def _on_frame(self, messages: Messages) -> None:
         self._health.received()
-        if self.topics.image and not messages.image:
+        is_unanswered = isinstance(messages.detections, Unanswered)
+        if self.topics.image and not messages.image and not is_unanswered:
             self._health.count("frames_without_image")
         timeline, rewinds = self._inputs.timeline, self._inputs.timeline.rewinds
         clock = self._now() if self._node.get_clock().ros_time_is_active else time.monotonic()
@@ -146,7 +190,7 @@ class Camera:
             stamp = timeline.advance(stamp_seconds(messages.header), clock)
         except FrameError as error:
             return self._health.skipped(error)
-        if self._shared.transforms and timeline.rewinds > rewinds:
+        if timeline.rewinds > rewinds:
             self._shared.transforms.clear()
         job = partial(self._work, partial(self._track, messages, stamp, self._epoch))
         if self._worker.submit(job, self, self._capacity):
@@ -177,11 +221,13 @@ class Camera:
         frame = self._inputs.read(messages, stamp, engine.config.detector)
         engine.observe(engine.models.detect(frame, engine.config))
         result = engine.track(frame)
-        self._health.detected(time.monotonic() - frame.arrival * 1e-9)
+        if not isinstance(messages.detections, Unanswered):
+            self._health.detected(time.monotonic() - frame.arrival * 1e-9)
         return self._publish(result, epoch)
 
     def _publish(self, result: Result, epoch: int) -> None:
-        started, frame = time.monotonic(), result.frame
+        started, result = time.monotonic(), in_source_pixels(result)
+        frame = result.frame
         if not self._send(result, epoch, "tracks"):
             return self._health.dropped("reset")
         latencies = {
@@ -217,11 +263,17 @@ class Camera:
 
     def _send(self, result: Result, epoch: int, *topics: str) -> bool:
         """Return whether the epoch has lasted."""
-        for publish in self._outputs.publications(result, topics):
-            with self._publishing:
-                if epoch != self._epoch:
-                    return False
+        publications = list(self._outputs.publications(result, topics))
+        with self._publishing:
+            if epoch != self._epoch:
+                return False
+            for publish in publications:
                 publish()
+            if "tracks" in topics:
+                self._published = result
+            elif "track_states" in topics:
+                is_live = result.states.states != TrackState.ENDED
+                self._published = result._replace(states=result.states[is_live])
         return True
 
     def _now(self) -> float:

@@ -25,7 +25,7 @@ OUTCOMES = (
 )
 _FASTER = {
     "decoding": "lower the camera's resolution",
-    "detector": "lower detector.input_size, or set detector.model to a YOLOX-nano ONNX file",
+    "detector": "set detector.model to a smaller model or export, such as YOLOX-nano",
     "embedder": "narrow detector.classes, or set embedder.model to none",
     "camera_motion": "set tracker.camera_motion to false",
     "tracker": "narrow detector.classes, or raise tracker.low_score",
@@ -42,8 +42,9 @@ class Report(NamedTuple):
 class Health:
     """Written by the executor and the worker alike. Each frame ends in one of the OUTCOMES."""
 
-    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        self._clock = clock
+    def __init__(self, can_resize: bool, clock: Callable[[], float] = time.monotonic) -> None:
+        """`can_resize` is whether detector.input_size has an effect."""
+        self._can_resize, self._clock = can_resize, clock
         self._lock = threading.Lock()
         self._counts = {f"frames_{name}": 0 for name in ("received", *OUTCOMES, "without_image")}
         self._counts |= {"detections": 0, "detections_failed": 0}
@@ -123,6 +124,7 @@ class Health:
     def report(
         self,
         topic: str,
+        publisher: str,
         explain_silence: Callable[[], str],
         busy_seconds: float,
         warnings: Iterable[str | None],
@@ -149,7 +151,7 @@ class Health:
         if is_waiting:
             return Report("OK", f"waiting for {topic}", values)
         if is_quiet:
-            stale = f"nothing on {topic} for {quiet_for:.0f} s; check the camera"
+            stale = f"nothing on {topic} for {quiet_for:.0f} s; check the {publisher}"
             return Report("STALE", stale, values)
         if is_failing:
             return Report("ERROR", f"{self._failing} are failing: {self._trouble}", values)
@@ -178,9 +180,10 @@ class Health:
         if sum(medians.values()) <= SLOW_SECONDS:
             return None
         stage = max(medians, key=lambda name: medians[name])
+        resize = "lower detector.input_size, or " * (stage == "detector" and self._can_resize)
         return (
             f"the pipeline manages only {1 / sum(medians.values()):.1f} Hz, and its {stage} takes "
-            f"{1000 * medians[stage]:.0f} ms; {_FASTER[stage]}"
+            f"{1000 * medians[stage]:.0f} ms; {resize}{_FASTER[stage]}"
         )
 
 

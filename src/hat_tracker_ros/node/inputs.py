@@ -24,6 +24,7 @@ class Subscriptions:
         node: Node,
         topics: CameraTopics,
         reliability: str,
+        depth_info: str,
         on_message: Callable[[str, Any], None],
         on_tick: Callable[[], None],
     ) -> None:
@@ -41,6 +42,11 @@ class Subscriptions:
                     node, wanted, name, partial(on_message, kind), reliability
                 )
         self.topics = [subscription.topic for subscription in self._by_kind.values()]
+        if depth_info:  # not among the topics, since there need be none
+            listener = partial(on_message, "depth_info")
+            self._by_kind["depth_info"] = FittedSubscription(
+                node, CameraInfo, depth_info, listener, reliability
+            )
         self._leading = next(iter(self._by_kind.values()))
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._timer = node.create_timer(_CHECK_SECONDS, self._tick, clock=steady)
@@ -63,6 +69,8 @@ class Subscriptions:
         found = f"{argument} topics now: {', '.join(published) or 'none'}"
         if self._leading.is_refused():
             advice = "its publisher is best effort: set node.reliability to auto"
+        elif topic in published and what == "detections":
+            advice = "it has a publisher: check that it runs, and publishes on empty frames too"
         elif topic in published:
             advice = "it has a publisher: check that it runs, and see docs/node.md on large images"
         elif topic + COMPRESSED_SUFFIX in published:

@@ -1,14 +1,13 @@
 """A camera whose every image gets tracks at once, while the detector works on another thread."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from hat_tracker_ros.frame import Frame
 from hat_tracker_ros.messages.stamps import stamp_seconds
 from hat_tracker_ros.node.camera import Camera, Shared
-from hat_tracker_ros.node.health import Report
 from hat_tracker_ros.node.inputs import Subscriptions
 from hat_tracker_ros.node.outputs import Outputs
 from hat_tracker_ros.node.topics import CameraTopics
@@ -28,22 +27,20 @@ class LiveCamera(Camera):
         self._capacity, self._policy = _BURST, WaitPolicy()
         self._waiting: tuple[Frame, int] | None = None  # the unanswered image, and its epoch
 
-    def report(self, warnings: Iterable[str | None]) -> Report | None:
-        silence = None
-        if (subscriptions := self._subscriptions) and (seconds := self._health.detector_silence()):
-            cause = "it is busy, or held back by detector.max_rate"
-            cause = subscriptions.explain_silence() if self.topics.detections else cause
-            silence = f"the detector has given nothing for {seconds:.0f} s: {cause}"
-        return super().report([silence, *warnings])
+    def _leading_source(self, subscriptions: Subscriptions) -> tuple[str, str]:
+        return subscriptions.topics[bool(self.topics.detections)], "camera"
 
-    def _leading_topic(self, subscriptions: Subscriptions) -> str:
-        return subscriptions.topics[bool(self.topics.detections)]
+    def _explain_silent_detector(self, subscriptions: Subscriptions) -> str | None:
+        if not self.topics.detections and (seconds := self._health.detector_silence()):
+            cause = "it is busy, or held back by detector.max_rate"
+            return f"the detector has given nothing for {seconds:.0f} s: {cause}"
+        return super()._explain_silent_detector(subscriptions)
 
     def _on_input(self, message: Messages) -> None:
         if message.image:
             self._on_frame(message)
         if self.topics.detections:
-            super()._on_input(message)
+            self._join(message)
 
     def _on_joined(self, messages: Messages) -> None:
         """Another detector's boxes, with their image if it was found."""
@@ -53,6 +50,7 @@ class LiveCamera(Camera):
                 return self._on_frame(messages)  # they are all the frames that there are
             self._health.count("frames_without_image")
         stamp = self._inputs.timeline.time_of_earlier(own_stamp)
+        messages = messages._replace(nearest_image=None)  # each image is drawn on already
         read = partial(self._inputs.read, messages, stamp, self._engine.config.detector)
         return self._ask_detector(read, self._epoch)
 

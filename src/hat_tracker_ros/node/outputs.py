@@ -6,6 +6,7 @@ from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
+import numpy as np
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 
@@ -13,6 +14,7 @@ from hat_tracker_ros.frame import Result
 from hat_tracker_ros.messages.markers import Markers
 from hat_tracker_ros.messages.topics import TOPICS, ResultMessages
 from hat_tracker_ros.node.topics import under
+from hat_tracker_ros.tracking import TrackState
 from hat_tracker_ros.tracking.boxes import Array
 
 
@@ -36,6 +38,18 @@ class Outputs:
     def close(self) -> None:
         for publisher in self._publishers.values():
             self._node.destroy_publisher(publisher)
+
+    def end_all(self, held: Result) -> None:
+        """Tell subscribers that the tracks of the latest result have ended."""
+        states = held.states[np.arange(len(held.states))]
+        states.states[:] = TrackState.ENDED
+        ended = Result(held.frame, held.tracks[:0], states)
+        for publish in self.publications(ended, ("tracks", "track_states")):
+            publish()
+        if held.located:
+            header = self._messages.header(held, "tracks_3d")
+            empty = message_package("vision_msgs").Detection3DArray(header=header)
+            self._publishers["tracks_3d"].publish(empty)
 
     def remove_markers(self) -> None:
         self._messages.markers = Markers(message_package)

@@ -43,14 +43,17 @@ class Parameters:
             self._apply(changes)
         except InputError as error:
             # Before configure, another setting's fault must not block this one's repair.
-            if self.user or str(error).split()[0] in changes:
+            is_unknown = bool(changes.keys() - dict(settings()).keys())
+            if self.user or is_unknown or str(error).split()[0] in changes:
                 return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
 
     def _apply(self, changes: dict[str, Any]) -> None:
         config = self.config(changes)
         if self.user:
-            if fixed := sorted(set(changes) - LIVE_SETTINGS):
+            before, after = (one.model_dump() for one in (self.config(), config))
+            names = (name.split(".") for name in sorted(set(changes) - LIVE_SETTINGS))
+            if fixed := [f"{a}.{b}" for a, b in names if before[a][b] != after[a][b]]:
                 advice = "deactivate and clean up the node first"
                 raise InputError(f"{fixed[0]} is read at configure: {advice}")
             self.user(config)

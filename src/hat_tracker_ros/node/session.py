@@ -1,6 +1,5 @@
 """The node from configure to cleanup: its cameras, and the models and workers that they share."""
 
-import contextlib
 from collections.abc import Iterator
 
 from rclpy.node import Node
@@ -16,10 +15,6 @@ from hat_tracker_ros.node.worker import Worker
 from hat_tracker_ros.stream.models import Models
 
 _STOP_SECONDS = 4.0  # ros2 launch waits 5 after Ctrl-C
-_NO_TF2 = (
-    "depth.target_frame needs tf2_ros, so positions are relative to the camera; "
-    "install ros-$ROS_DISTRO-tf2-ros-py"
-)
 
 
 class Session:
@@ -27,19 +22,23 @@ class Session:
         self, node: Node, config: Config, outputs: dict[str, Outputs], id_source: Iterator[int]
     ) -> None:
         cameras = camera_topics(node, config)
-        self._models = Models(config, not cameras[0].detections, bool(cameras[0].image))
-        self._transforms, self._warning = None, None
+        self._transforms = Transforms(node, config.node.queue_size)
         if config.depth.target_frame and any(topics.depth for topics in cameras):
-            with contextlib.suppress(ImportError):
-                self._transforms = Transforms(
-                    node, config.depth.target_frame, config.node.queue_size
-                )
-            self._warning = None if self._transforms else _NO_TF2
+            self._transforms.listen()
+        try:
+            self._models = Models(config, not cameras[0].detections, bool(cameras[0].image))
+        except BaseException:
+            self._transforms.close()
+            raise
         self._workers = Worker("tracking"), Worker("detector")
         shared = Shared(node, config, self._models, id_source, *self._workers, self._transforms)
         kind = LiveCamera if cameras[0].image and config.node.queue_size == 1 else Camera
         self._cameras = [kind(shared, topics, outputs[topics.name]) for topics in cameras]
         self.adjust(config)
+
+    @property
+    def idle_seconds(self) -> float:
+        return min(worker.idle_seconds for worker in self._workers)
 
     def activate(self) -> None:
         for camera in self._cameras:
@@ -55,10 +54,10 @@ class Session:
 
     def close(self) -> bool:
         """Return whether the workers have ended, which they cannot while an engine hangs."""
-        self.deactivate()
-        if self._transforms:
-            self._transforms.close()
+        for camera in self._cameras:
+            camera.unsubscribe()
         ended = [worker.stop(_STOP_SECONDS) for worker in self._workers]
+        self._transforms.close()
         return all(ended)
 
     def adjust(self, config: Config) -> None:
@@ -79,5 +78,5 @@ class Session:
         return {
             camera.topics.name: report._replace(values=report.values | engines)
             for camera in self._cameras
-            if (report := camera.report([self._warning] if camera.topics.depth else []))
+            if (report := camera.report())
         }

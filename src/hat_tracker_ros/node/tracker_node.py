@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import itertools
+import math
 import time
 
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
@@ -14,6 +15,7 @@ from hat_tracker_ros.node.diagnostics import Diagnostics
 from hat_tracker_ros.node.health import Report
 from hat_tracker_ros.node.outputs import Outputs
 from hat_tracker_ros.node.parameters import Parameters
+from hat_tracker_ros.node.requests import guard_services
 from hat_tracker_ros.node.session import Session
 
 _SLOW_START_SECONDS = 8.0
@@ -24,7 +26,7 @@ class TrackerNode(LifecycleNode):  # type: ignore[misc]
         super().__init__(NODE_NAME, automatically_declare_parameters_from_overrides=True)
         self.settings = Parameters(self)
         self.latest_notice = "starting"  # the library's, such as of a download
-        self.has_hung_worker = False
+        self.has_hung_worker = self._is_shut_down = False
         self._ids = itertools.count(1)  # outlives every session, so that no ID comes twice
         self._session: Session | None = None
         self._failure: str | None = None
@@ -33,6 +35,7 @@ class TrackerNode(LifecycleNode):  # type: ignore[misc]
         with contextlib.suppress(InputError):  # configure reports it
             self._advertise(self.settings.config().cameras.names)
         self.create_service(Trigger, "~/reset", self._on_reset)
+        guard_services(self)
         self._diagnostics = Diagnostics(self, self._reports)
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -68,7 +71,21 @@ class TrackerNode(LifecycleNode):  # type: ignore[misc]
         gc.collect()  # it and its worker refer to each other, and hold the models and their threads
         return TransitionCallbackReturn.SUCCESS
 
-    on_shutdown = on_error = on_cleanup
+    def on_error(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self.end_tracks()
+        return self.on_cleanup()
+
+    def on_shutdown(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self._is_shut_down = True
+        return self.on_error(state)
+
+    def end_tracks(self) -> None:
+        if self._session:
+            self._session.deactivate()
+
+    @property
+    def idle_seconds(self) -> float:
+        return self._session.idle_seconds if self._session else math.inf
 
     def destroy_node(self) -> None:
         self._diagnostics.stop()
@@ -86,7 +103,7 @@ class TrackerNode(LifecycleNode):  # type: ignore[misc]
     def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         if self._session:
             self._session.reset()
-        response.success, response.message = True, "all tracks are forgotten"
+        response.success, response.message = True, "all tracks have ended"
         return response
 
     def _reports(self) -> dict[str, Report]:
@@ -95,6 +112,8 @@ class TrackerNode(LifecycleNode):  # type: ignore[misc]
 
     def _explain_idleness(self) -> Report:
         session, since = self._session, self._loading_since
+        if self._is_shut_down:
+            return Report("WARN", "shut down; only a restart tracks again", {})
         if since is not None:
             waited = time.monotonic() - since
             if waited < _SLOW_START_SECONDS:

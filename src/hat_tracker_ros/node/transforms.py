@@ -1,5 +1,7 @@
-"""Where the cameras are in the target frame, from tf2."""
+"""Where the cameras' frames are, from tf2."""
 
+import threading
+from importlib.util import find_spec
 from typing import Any
 
 from rclpy.duration import Duration
@@ -12,20 +14,34 @@ _KEPT_SECONDS = 10  # tf2's own default
 
 
 class Transforms:
-    """Raises ImportError without tf2_ros."""
+    """Listens only once it is needed, since a busy /tf costs CPU time."""
 
-    def __init__(self, node: Node, target_frame: str, queue_size: int) -> None:
-        import tf2_ros
-
-        self._target_frame = target_frame.lstrip("/")
-        self._missing = tf2_ros.TransformException
+    def __init__(self, node: Node, queue_size: int) -> None:
+        self._node, self._lock = node, threading.Lock()
         # Long enough for a full queue behind a camera at 1 Hz.
-        self._buffer = tf2_ros.Buffer(cache_time=Duration(seconds=_KEPT_SECONDS + queue_size))
-        self._listener = tf2_ros.TransformListener(self._buffer, node)
+        self._kept = Duration(seconds=_KEPT_SECONDS + queue_size)
+        self._buffer: Any = None
+        self._listener: Any = None
 
-    def lookup(self, header: Any) -> Any:
+    def listen(self) -> None:
+        with self._lock:
+            if self._buffer is not None:
+                return
+            if not find_spec("tf2_ros"):
+                advice = "install ros-$ROS_DISTRO-tf2-ros-py"
+                raise FrameError("transform", f"depth.target_frame needs tf2_ros; {advice}")
+            import tf2_ros
+
+            self._missing, buffer = (
+                tf2_ros.TransformException,
+                tf2_ros.Buffer(cache_time=self._kept),
+            )
+            self._listener, self._buffer = tf2_ros.TransformListener(buffer, self._node), buffer
+
+    def lookup(self, target_frame: str, header: Any) -> Any:
         """Never waits."""
-        frames = (self._target_frame, header.frame_id.lstrip("/"))
+        self.listen()
+        frames = (target_frame, header.frame_id.lstrip("/"))
         try:
             return self._buffer.lookup_transform(*frames, Time.from_msg(header.stamp)).transform
         except self._missing as error:
@@ -37,7 +53,9 @@ class Transforms:
 
     def clear(self) -> None:
         """After time has gone back, since tf2 refuses what is older than it holds."""
-        self._buffer.clear()
+        if self._buffer is not None:
+            self._buffer.clear()
 
     def close(self) -> None:
-        self._listener.unregister()
+        if self._listener:
+            self._listener.unregister()

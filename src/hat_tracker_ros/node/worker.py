@@ -15,6 +15,7 @@ class Worker:
         self._commands: deque[Job] = deque()
         self._lanes: dict[Hashable, deque[Job]] = {}  # the one served longest ago first
         self._busy_since: float | None = None
+        self._finished_at = time.monotonic()
         self._stopping = False
         self._pause = (0.0, 0.0)
         self._started_at, self._min_interval = -math.inf, 0.0
@@ -26,6 +27,13 @@ class Worker:
         """How long the job in hand has taken."""
         since = self._busy_since
         return 0.0 if since is None else time.monotonic() - since
+
+    @property
+    def idle_seconds(self) -> float:
+        """How long there has been no job in hand or waiting."""
+        with self._changed:
+            is_idle = self._busy_since is None and self._seconds_to_wait() is None
+            return (time.monotonic() - self._finished_at) * is_idle
 
     def limit_rate(self, rate: float) -> None:
         """Start at most this many jobs a second; 0 is no limit."""
@@ -65,9 +73,8 @@ class Worker:
 
     def _run(self) -> None:
         while job := self._take():
-            self._busy_since = self._started_at = time.monotonic()
             job()
-            self._busy_since = None
+            self._finished_at, self._busy_since = time.monotonic(), None
 
     def _take(self) -> Job | None:
         with self._changed:
@@ -75,6 +82,7 @@ class Worker:
                 self._changed.wait(seconds)
             if self._stopping:
                 return None
+            self._busy_since = self._started_at = time.monotonic()
             if self._commands:
                 return self._commands.popleft()
             lane = next(lane for lane, waiting in self._lanes.items() if waiting)

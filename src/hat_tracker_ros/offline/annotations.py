@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from hat_tracker_ros.errors import InputError
+from hat_tracker_ros.limits import MAX_DETECTIONS
 from hat_tracker_ros.offline.motchallenge import Rows
 from hat_tracker_ros.tracking.boxes import Array
 
@@ -18,11 +19,11 @@ class Annotations:
     length: int = 0  # in frames; 0 if unknown
     frame_rate: float = math.nan
     recording: Path | None = None  # where its images may be
+    class_names: dict[int, str] = field(default_factory=dict)  # by ID
     # Only a bag has the rest.
     stamps: Array | None = None  # each frame's, in nanoseconds
     topic: str = ""
     id_names: dict[int, str] = field(default_factory=dict)  # its IDs are text, which `rows` numbers
-    class_names: dict[int, str] = field(default_factory=dict)  # by ID
     damage: str | None = None
 
     def __str__(self) -> str:
@@ -35,6 +36,10 @@ class Annotations:
         """Refuse rows of these annotations that no metric is defined for."""
         if len(broken := rows.frames[~np.isfinite(rows.boxes).all(axis=1)]):
             raise InputError(f"{self}: a box in frame {broken[0]} is not finite")
+        frames, counts = np.unique(rows.frames, return_counts=True)
+        if counts.max(initial=0) > MAX_DETECTIONS:
+            problem = f"has {counts.max():,} boxes, over the limit of {MAX_DETECTIONS:,}"
+            raise InputError(f"{self}: frame {frames[counts.argmax()]} {problem}")
         pairs, counts = np.unique(
             np.column_stack([rows.frames, rows.ids]), axis=0, return_counts=True
         )

@@ -33,12 +33,13 @@ class Cache:
             config.detector.model_dump(exclude={"max_rate"}),
             config.inference.precision,
             tracker.low_score,
+            config.cameras.rotation,
         )
         rest = short_key(
             models.get("embedder"), config.embedder, tracker.high_score, tracker.camera_motion
         )
         self._similar = f"*-{detections}-*{_SUFFIX}"
-        self.path = folder / f"{source.name[:100]}-{detections}-{rest}{_SUFFIX}"
+        self.path = folder / f"{source.name[:40]}-{detections}-{rest}{_SUFFIX}"
 
     def observations(self) -> CacheFile | None:
         return CacheFile.open(self.path)

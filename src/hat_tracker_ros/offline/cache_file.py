@@ -16,7 +16,8 @@ import numpy as np
 from hat_tracker_ros.files import scratch_path
 from hat_tracker_ros.frame import Frame
 from hat_tracker_ros.messages.stamps import nanoseconds, plain_header
-from hat_tracker_ros.offline.frames import Remarks, Source
+from hat_tracker_ros.offline.frames import Source
+from hat_tracker_ros.offline.remarks import Remarks
 from hat_tracker_ros.tracking import Detections, ScoreScale
 
 _log = logging.getLogger(__name__)
@@ -65,15 +66,19 @@ def _written(frame: Frame) -> bytes:
     header, scale = (nanoseconds(frame.header), frame.header.frame_id), astuple(frame.score_scale)
     values = [frame.number, frame.stamp, frame.arrival, header, scale, motion, found.image_size]
     values += [found.boxes, found.scores, found.class_ids, rows, embeddings.shape[1]]
+    values.append([frame.image_size, frame.rotation, frame.unwanted])
     line = json.dumps(values, default=np.ndarray.tolist).encode()
     return b"%b\n%b\n" % (line, embeddings[rows].astype("<f4").tobytes())
 
 
 def _read(values: list[Any], file: gzip.GzipFile) -> Frame:
-    number, stamp, arrival, header, scale, motion, size, *columns, rows, width = values
+    number, stamp, arrival, header, scale, motion, size, *columns, rows, width, rest = values
     embeddings = np.zeros((len(columns[0]), width), np.float32)
     data = file.read(4 * width * len(rows) + 1)[:-1]
     embeddings[rows] = np.frombuffer(data, "<f4").reshape(len(rows), width)
     found = Detections(columns[0], columns[1], columns[2], embeddings if width else None, size)
     scale, motion = ScoreScale(*map(tuple, scale)), motion and np.array(motion)
-    return Frame(number, stamp, None, found, scale, plain_header(*header), arrival, motion)
+    frame = Frame(number, stamp, None, found, scale, plain_header(*header), arrival, motion)
+    size, frame.rotation, frame.unwanted = rest
+    frame.image_size = size and tuple(size)
+    return frame

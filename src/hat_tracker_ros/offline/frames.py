@@ -10,6 +10,7 @@ from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.frame import Frame, Result
 from hat_tracker_ros.messages.stamps import plain_header
 from hat_tracker_ros.offline.motchallenge import second_half_start
+from hat_tracker_ros.offline.remarks import Remarks
 from hat_tracker_ros.tracking import Detections
 from hat_tracker_ros.tracking.boxes import Array
 
@@ -26,7 +27,7 @@ class Selection:
     second_half: bool = False
     detections: bool = False
     images: bool = True
-    frame_rate: float | None = None  # for recordings that do not tell theirs
+    frame_rate: float | None = None  # in place of the recording's own times
     image_topic: str | None = None
     detections_topic: str | None = None
     depth_topic: str | None = None
@@ -62,25 +63,6 @@ def stamped_frame(
     )
 
 
-@dataclass
-class Remarks:
-    """What was amiss in a recording; complete once its frames have ended."""
-
-    counts: dict[str, int] = field(default_factory=dict)  # of frames, by what befell them
-    examples: dict[str, str] = field(default_factory=dict)
-    damage: str | None = None  # why the frames ended early
-
-    def add(self, fate: str, example: str) -> None:
-        self.counts[fate] = self.counts.get(fate, 0) + 1
-        self.examples.setdefault(fate, example)
-
-    def lines(self) -> list[str]:
-        return [
-            f"{count} frame{'s' * (count > 1)} {fate}, first {self.examples[fate]}"
-            for fate, count in self.counts.items()
-        ]
-
-
 Locate = Callable[[Result], Result]
 
 
@@ -88,7 +70,7 @@ Locate = Callable[[Result], Result]
 class Source:
     name: str
     frame_rate: float  # of the selected frames; only nominal where their stamps are uneven
-    length: int
+    length: int  # a video's is an estimate
     frames: Iterator[Frame]
     inputs: list[Path]  # the files that it is made of, which no output may replace
     class_names: list[str] = field(default_factory=lambda: [""])  # of its own detections

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from hat_tracker_ros.errors import FrameError
 from hat_tracker_ros.frame import Frame, Result
-from hat_tracker_ros.offline.frames import Remarks
+from hat_tracker_ros.offline.remarks import Remarks
 from hat_tracker_ros.stream.live import LiveEngine
 
 _ROUNDING = 1e-6  # seconds; three frames at 30 Hz are 0.1 s

@@ -11,7 +11,8 @@ import numpy as np
 
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.files import in_any_case, plain_name, read_text
-from hat_tracker_ros.offline.images import image_files
+from hat_tracker_ros.offline.images import numbered_images
+from hat_tracker_ros.offline.remarks import Remarks
 from hat_tracker_ros.offline.text_table import read_table
 from hat_tracker_ros.offline.video import Video
 from hat_tracker_ros.tracking import Tracks
@@ -19,7 +20,8 @@ from hat_tracker_ros.tracking.boxes import Array
 from hat_tracker_ros.tracking.columns import Columns
 
 # MOT17's person on a vehicle, static person, distractor and reflection: neither hit nor miss.
-DISTRACTOR_CLASSES = (2, 7, 8, 12)
+_MOT17_DISTRACTORS = (2, 7, 8, 12)
+DISTRACTOR = -2
 _INFO = "seqinfo.ini"
 
 
@@ -31,17 +33,7 @@ class Rows(Columns):
     ids: Array
     boxes: Array  # xyxy
     scores: Array  # in labels, 0 marks a box that is not scored
-    classes: Array  # MOT17's label classes; 1 (pedestrian) where the file has none
-
-    @classmethod
-    def from_table(cls, table: Array) -> "Rows":
-        """Build from N x 10 values in the file's column order, NaN where a column is absent."""
-        boxes = np.hstack([table[:, 2:4], table[:, 2:4] + table[:, 4:6]])
-        # MOT15 has ten columns, and keeps world coordinates where later sets keep the class.
-        has_class = np.isnan(table[:, 9]) & (table[:, 7] >= 1)
-        classes = np.where(has_class, table[:, 7], 1).astype(int)
-        scores = np.nan_to_num(table[:, 6], nan=1.0)
-        return cls(table[:, 0].astype(int), table[:, 1].astype(int), boxes, scores, classes)
+    classes: Array  # in labels; 1 where the file has none, and DISTRACTOR as in MOT17
 
     def by_frame(self) -> dict[int, "Rows"]:
         """Group by frame number; a frame with no rows gives an empty table."""
@@ -51,12 +43,41 @@ class Rows(Columns):
         return defaultdict(lambda: self[order[:0]], zip(numbers.tolist(), groups, strict=False))
 
     def scored_labels(self) -> "Rows":
-        return self[(self.scores != 0) & (self.classes == 1)]
+        return self[self.scores != 0]
 
 
 def read_rows(path: Path) -> Rows:
-    """Read a label, detection or result file."""
-    return Rows.from_table(read_table(path))
+    return read_named_rows(path)[0]
+
+
+def read_named_rows(path: Path) -> tuple[Rows, list[str]]:
+    """Detections or results, and the names that their classes index."""
+    table, names = read_table(path)
+    return _rows(table, np.nan_to_num(table[:, 7]) * bool(names)), ["", *names]
+
+
+def read_labels(path: Path) -> tuple[Rows, dict[int, str]]:
+    """With the names of the classes, where they are known."""
+    table, texts = read_table(path)
+    # MOT15 has ten columns, and keeps world coordinates where later sets keep the class.
+    classes = np.where(np.isnan(table[:, 9]) & (table[:, 7] >= 0), table[:, 7], 1).clip(max=2**31)
+    if texts and all(text.isdecimal() and len(text) < 10 for text in texts):
+        classes, texts = np.array([1, *map(int, texts)])[np.nan_to_num(table[:, 7]).astype(int)], []
+    rows, listed = _rows(table, classes), in_any_case(path.parent, "labels.txt")
+    if not texts and listed.is_file() and not listed.samefile(path):  # as CVAT exports them
+        texts = [line.strip() for line in read_text(listed).strip().splitlines()]
+    others = rows.classes != 1
+    # MOT17 scores pedestrians alone, and marks all else with 0.
+    if texts or not others.any() or rows.scores[others].any():
+        return rows, dict(enumerate(texts, 1))
+    rows.classes[np.isin(rows.classes, _MOT17_DISTRACTORS)] = DISTRACTOR
+    return rows, {}
+
+
+def _rows(table: Array, classes: Array) -> Rows:
+    boxes = np.hstack([table[:, 2:4], table[:, 2:4] + table[:, 4:6]])
+    frames, ids = table[:, :2].astype(int).T
+    return Rows(frames, ids, boxes, np.nan_to_num(table[:, 6], nan=1.0), classes.astype(int))
 
 
 def format_rows(frame_number: int, tracks: Tracks) -> str:
@@ -78,7 +99,7 @@ class Sequence:
 
     @classmethod
     def open(cls, folder: Path, frame_rate: float | None = None) -> "Sequence":
-        """`frame_rate` is used where seqinfo.ini is missing."""
+        """`frame_rate` goes before the sequence's own. NaN lets it be unknown."""
         path = in_any_case(folder, _INFO)
         if not path.exists():
             return cls(folder, math.nan, 0, in_any_case(folder, "img1"))._measured(frame_rate)
@@ -98,10 +119,11 @@ class Sequence:
             return float(text)
 
         images = in_any_case(folder, info.get("imdir", "img1").strip("\"'"))
-        return cls(folder, positive("frameRate"), int(positive("seqLength")), images)
+        rate = frame_rate if frame_rate and frame_rate > 0 else positive("frameRate")
+        return cls(folder, rate, int(positive("seqLength")), images)
 
     def _measured(self, frame_rate: float | None) -> "Sequence":
-        length = len(image_files(self.image_folder))
+        length = max(numbered_images(self.image_folder, Remarks()), default=0)
         if self.video_path.exists():
             video = Video(self.video_path)
             frame_rate, length = frame_rate or video.frame_rate, length or video.length
@@ -141,10 +163,14 @@ class Sequence:
         return (frame_number - 1) / self.frame_rate
 
     def labels(self) -> Rows:
-        return read_rows(self.labels_path)
+        return read_labels(self.labels_path)[0]
 
     def detections(self) -> Rows:
         return read_rows(self.detections_path)
+
+    def named_detections(self) -> tuple[Rows, list[str]]:
+        """With the names that their classes index; "" unless a header names that column."""
+        return read_named_rows(self.detections_path)
 
 
 def second_half_start(length: int) -> int:

@@ -1,5 +1,6 @@
 """Telling what a path holds."""
 
+import logging
 import re
 from pathlib import Path
 
@@ -7,24 +8,45 @@ from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.files import plain_name
 from hat_tracker_ros.offline.images import image_files, natural_order
 from hat_tracker_ros.offline.motchallenge import is_sequence
+from hat_tracker_ros.offline.remarks import some_of
 
 _BAG_ENDINGS = (".mcap", ".db3", ".bag", ".bag.active", ".mcap.zstd", ".db3.zstd")
-_VIDEO_ENDINGS = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".ts")
+_VIDEO_ENDINGS = (
+    *(".mp4", ".m4v", ".mov", ".3gp", ".avi", ".mkv", ".webm", ".flv", ".wmv", ".ogv", ".mxf"),
+    *(".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".h264", ".264", ".h265", ".hevc", ".mjpeg"),
+)
+_TEXT_SUFFIXES = (".txt", ".csv", ".md", ".json", ".yaml", ".yml", ".ini", ".xml", ".html")
+
+_log = logging.getLogger(__name__)
 
 
 def find_recordings(path: Path) -> list[Path]:
     """The recording that `path` is, or those directly inside it."""
     if not path.is_dir() or is_sequence(path) or is_bag(path):
         return [path]
-    children = sorted(path.glob("[!.]*"))
-    if sequences := [child for child in children if is_sequence(child)]:
-        return sequences
+    children, images = sorted(path.glob("[!.]*")), image_files(path)
     films = [one for one in children if is_bag(one) or one.name.lower().endswith(_VIDEO_ENDINGS)]
-    if len(image_files(path)) > len(films):
-        return [path]
-    if found := films or [child for child in children if image_files(child)]:
-        return found
-    raise InputError(f"{path} holds no recording: no seqinfo.ini, bag, video or images")
+    found = [child for child in children if is_sequence(child)]
+    if not found and len(images) > len(films):
+        found = [path]
+    found = found or films or [child for child in children if image_files(child)]
+    if not found:
+        raise InputError(f"{path} holds no recording: no seqinfo.ini, bag, video or images")
+    others = set(children).difference(images if found == [path] else found)
+    if names := sorted(one.name for one in others if one.suffix.lower() not in _TEXT_SUFFIXES):
+        _log.warning("%s: left out: %s; name a recording to track it", path, some_of(names))
+    return found
+
+
+def check_is_stored(path: Path) -> None:
+    if path.is_file() or path.is_dir():
+        return
+    if path.exists() or re.match(r"([0-9]{1,2}|-)$|[a-z0-9]+:/", str(path)):
+        raise InputError(
+            f"cannot read {path}: a camera, pipe or network stream is no recording; "
+            "save it to a file first, or publish it as a topic for the node"
+        )
+    raise InputError(f"cannot read {path}: no such file")
 
 
 def is_bag(path: Path) -> bool:

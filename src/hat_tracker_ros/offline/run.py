@@ -13,13 +13,21 @@ from hat_tracker_ros.frame import Frame, Result
 from hat_tracker_ros.offline.background import read_ahead
 from hat_tracker_ros.offline.cache import Cache
 from hat_tracker_ros.offline.cache_file import CacheFile, saving
-from hat_tracker_ros.offline.frames import Locate, Remarks, Selection, Source, Write
+from hat_tracker_ros.offline.frames import Locate, Selection, Source, Write
 from hat_tracker_ros.offline.latency import with_latency
 from hat_tracker_ros.offline.outputs import place_for_partial
+from hat_tracker_ros.offline.remarks import Remarks
 from hat_tracker_ros.offline.writers import open_writer
 from hat_tracker_ros.stream.engine import CameraEngine
 from hat_tracker_ros.stream.live import LiveEngine
 from hat_tracker_ros.stream.models import Models
+from hat_tracker_ros.stream.rotation import in_source_pixels
+
+_NO_BOXES = "no tracks: the detections hold no boxes"
+_NOTHING_FOUND = (
+    "no tracks: the detector found nothing of detector.classes; if there is something to find, "
+    "check that the images are upright, or set cameras.rotation"
+)
 
 
 @dataclass(frozen=True)
@@ -53,7 +61,7 @@ class Run:
         self._plan, self._source, self._paths = plan, source, paths
         kind = LiveEngine if plan.detector_latency else CameraEngine
         self._engine = kind(plan.config, models, source.class_names)
-        self._summary = Summary(source.name, paths, source.remarks)
+        self._summary = Summary(source.name, list(paths), source.remarks)
 
     def track(self, goes_on: Callable[[], bool] = lambda: True) -> Summary:
         """`goes_on` is asked after each frame. If it says no, the files end there."""
@@ -62,13 +70,20 @@ class Run:
             scratch = [folders.enter_context(scratch_path(path)) for path in self._paths]
             with ExitStack() as files:
                 options = self._source.frame_rate, self._engine.class_names, self._plan.overlay
-                writers = [files.enter_context(open_writer(path, *options)) for path in scratch]
+                writers = [
+                    files.enter_context(open_writer(partial, path, *options))
+                    for partial, path in zip(scratch, self._paths, strict=True)
+                ]
                 locate = files.enter_context(self._source.open_depth())
                 self._track(files.enter_context(closing(self._results())), locate, writers, goes_on)
             if summary.is_interrupted:
                 summary.paths = [place_for_partial(path) for path in self._paths]
-            for partial, path in zip(scratch, summary.paths, strict=True):
-                partial.replace(path)
+            for partial, path in zip(scratch, list(summary.paths), strict=True):
+                if partial.exists():
+                    partial.replace(path)
+                else:
+                    summary.paths.remove(path)
+                    summary.remarks.damage = f"{path} was not written: no image could be read"
         summary.seconds = time.perf_counter() - started
         return summary
 
@@ -81,6 +96,7 @@ class Run:
     ) -> None:
         summary = self._summary
         for result in results:
+            result = in_source_pixels(result)
             located = locate(result) if locate else result
             for write in writers:
                 write(located)
@@ -90,8 +106,17 @@ class Run:
                 summary.is_interrupted = True
                 return
         causes = [*summary.remarks.lines(), *filter(None, [summary.remarks.damage])]
-        if causes and not summary.frames:
-            raise InputError(f"{summary.name} has no frame that can be used: {'; '.join(causes)}")
+        if not summary.frames:
+            cause = "; ".join(causes) or "none is left of those that were chosen"
+            raise InputError(f"{summary.name} has no frame that can be used: {cause}")
+        self._explain_boxes()
+
+    def _explain_boxes(self) -> None:
+        funnel, config = self._engine.funnel, self._plan.config
+        notes = [funnel.explain_range(), funnel.explain_loss(config)]
+        if not funnel.has_tracked and not any(notes):
+            notes.append(_NO_BOXES if self._plan.selection.detections else _NOTHING_FOUND)
+        self._summary.remarks.notes += filter(None, notes)
 
     def _results(self) -> Generator[Result, None, None]:
         plan, models = self._plan, self._engine.models
@@ -147,7 +172,7 @@ class Run:
         if draws or self._plan.selection.depth_topic or self._plan.detector_latency:
             with closing(read_ahead(self._source.frames)) as frames:
                 for frame, seen in zip(frames, saved, strict=False):
-                    yield replace(seen, image=frame.image)
+                    yield replace(seen, image=frame.image, canvas=frame.canvas)
         else:
             self._source.class_names[:] = saved.class_names
             self._summary.remarks = saved.remarks

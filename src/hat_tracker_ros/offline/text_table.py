@@ -1,45 +1,59 @@
 """The numbers in a MOTChallenge text file, whatever its separator, title or header."""
 
+import array
 import math
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.files import read_text
+from hat_tracker_ros.offline import headings
+from hat_tracker_ros.offline.headings import COLUMNS
 from hat_tracker_ros.tracking.boxes import Array
 
-COLUMNS = "frame, id, left, top, width, height, score"
-_LEADING_HEADINGS = ("frame", "id", "left|x", "top|y", "w", "h")
+
+class Table(NamedTuple):
+    values: Array  # N x 10 in MOTChallenge's order, NaN in the columns that the file lacks
+    class_names: list[str]  # where a header names that column, which then counts these from 1
 
 
-def read_table(path: Path) -> Array:
-    """N x 10 values, NaN in the columns that the file lacks."""
-    table: list[list[float]] = []
-    has_text, width, decimal_marks = False, 0, dict[str, int]()
+def read_table(path: Path) -> Table:
+    values, names = array.array("d"), dict[str, int]()
+    places, has_text, width, decimal_marks = dict[str, int](), False, 0, dict[str, int]()
     for number, line in enumerate(read_text(path).splitlines(), 1):
         cells = _split(line)
-        if not cells or (cells[0].startswith("#") and not _is_header(cells)):
-            continue
-        if _is_header(cells):
-            if not all(map(re.search, _LEADING_HEADINGS, (cell.lower() for cell in cells))):
-                raise InputError(f"{path}, line {number}: the columns must be {COLUMNS}")
-        elif table or sum(cell[-1:].isdigit() for cell in cells) > len(cells) / 2:
-            width = width or len(cells)
-            table.append(_parse(cells, width, f"{path}, line {number}"))
-            if _rare_separator(line):
-                decimal_marks = (
-                    dict.fromkeys(re.findall(r"\d([,.])\d", line), number) | decimal_marks
+        try:
+            if not cells:
+                continue
+            if not cells[0].isdigit() and headings.is_header(cells):
+                places, width = headings.places(cells), 0
+            elif cells[0].startswith("#"):
+                continue
+            elif values or sum(cell[-1:].isdigit() for cell in cells) > len(cells) / 2:
+                width = width or len(cells)
+                if len(cells) != width:
+                    raise ValueError(
+                        f"expected {width} values, like the first row, got {len(cells)}"
+                    )
+                values.extend(
+                    _checked(_by_name(cells, places, names) if places else _floats(cells))
                 )
-        else:
-            has_text = True
+                if _rare_separator(line):
+                    marks = re.findall(r"\d([,.])\d", line)
+                    decimal_marks = dict.fromkeys(marks, number) | decimal_marks
+            else:
+                has_text = True
+        except ValueError as error:
+            raise InputError(f"{path}, line {number}: {error}") from error
     if len(decimal_marks) > 1:  # one of them may group thousands
         lines = "line {} has a comma and line {} a point".format(*map(decimal_marks.get, ",."))
         raise InputError(f"{path}: in its numbers, {lines}; save it without thousands separators")
-    if has_text and not table:
+    if has_text and not values:
         raise InputError(f"{path} has no rows of {COLUMNS}")
-    return np.array(table).reshape(-1, 10)
+    return Table(np.reshape(values, (-1, 10)), list(names))
 
 
 def _rare_separator(line: str) -> str | None:
@@ -58,27 +72,32 @@ def _split(line: str) -> list[str]:
     return cells[filled[0] : filled[-1] + 1] if filled else []
 
 
-def _is_header(cells: list[str]) -> bool:
-    return (
-        not cells[0].isdigit()
-        and len(cells) >= 6
-        and any(
-            re.fullmatch(r"\W*(frame[ _]?(id|no|number|index)?)\W*", cell.lower()) for cell in cells
-        )
-    )
+def _floats(cells: list[str]) -> list[float]:
+    if not 6 <= len(cells) <= 10:
+        raise ValueError(f"expected 6 to 10 values ({COLUMNS}), got {len(cells)}")
+    return [*map(float, cells), *[math.nan] * (10 - len(cells))]
 
 
-def _parse(cells: list[str], width: int, place: str) -> list[float]:
-    try:
-        values = [float(cell) for cell in cells]
-    except ValueError as error:
-        raise InputError(f"{place}: {error}") from error
-    if len(values) != width:
-        raise InputError(f"{place}: expected {width} values, like the first row, got {len(values)}")
-    if not 6 <= width <= 10:
-        raise InputError(f"{place}: expected 6 to 10 values ({COLUMNS}), got {len(values)}")
-    if not (1 <= values[0] < 2**31 and values[0].is_integer() and values[1].is_integer()):
-        raise InputError(
-            f"{place}: frame (from 1) and id must be whole numbers, got {cells[0]} and {cells[1]}"
-        )
-    return values + [math.nan] * (10 - len(values))
+def _by_name(cells: list[str], places: dict[str, int], names: dict[str, int]) -> list[float]:
+    if len(cells) <= max(places.values()):
+        raise ValueError(f"the header has more columns than this row's {len(cells)}")
+    found = {name: float(cells[place]) for name, place in places.items() if name != "class"}
+    for corner, centre, size, end in (
+        ("left", "centre x", "width", "right"),
+        ("top", "centre y", "height", "bottom"),
+    ):
+        if size not in found:
+            found[size] = found[end] - found[corner]
+        if corner not in found:
+            found[corner] = found[centre] - found[size] / 2
+    row = [found.get(name, -1 if name == "id" else math.nan) for name in COLUMNS.split(", ")]
+    name = cells[places["class"]].removesuffix(".0") if "class" in places else "-1"
+    key = math.nan if name == "-1" else names.setdefault(name, len(names) + 1)
+    return [*row, key, math.nan, math.nan]
+
+
+def _checked(row: list[float]) -> list[float]:
+    frame, key = row[:2]
+    if not (1 <= frame < 2**31 and frame.is_integer() and abs(key) < 2**53 and key == int(key)):
+        raise ValueError(f"frame (from 1) and id must be whole numbers, got {frame:g} and {key:g}")
+    return row

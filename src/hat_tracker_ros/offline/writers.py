@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 
 from hat_tracker_ros.errors import InputError
-from hat_tracker_ros.files import atomic_path
+from hat_tracker_ros.files import naming_full_disk
 from hat_tracker_ros.frame import Result
 from hat_tracker_ros.messages.topics import TOPICS, ResultMessages
 from hat_tracker_ros.offline.background import write_behind
@@ -19,18 +19,23 @@ from hat_tracker_ros.tracking.boxes import Array
 from hat_tracker_ros.vision.drawing import Overlay
 
 _TIME_BASE = Fraction(1, 90_000)
-_MIN_FRAME_SECONDS = 5e-5  # seconds
+_MIN_FRAME_SECONDS = 5e-5
+_MAX_SIDE = 16_384
 
 
+@contextmanager
 def open_writer(
-    path: Path, frame_rate: float, class_names: list[str], overlay: bool
-) -> AbstractContextManager[Write]:
-    """`path` is a scratch file; `overlay` adds the annotated images to a bag."""
+    scratch: Path, path: Path, frame_rate: float, class_names: list[str], overlay: bool
+) -> Iterator[Write]:
+    """`scratch` will become `path`. `overlay` adds the annotated images to a bag."""
     if path.suffix.lower() == ".txt":
-        return _row_writer(path)
-    if path.suffix.lower() == ".mp4":
-        return write_behind(_overlay_writer(path, frame_rate, class_names))
-    return write_behind(_bag_writer(path, class_names, overlay))
+        writer: AbstractContextManager[Write] = _row_writer(scratch)
+    elif path.suffix.lower() == ".mp4":
+        writer = write_behind(_overlay_writer(scratch, frame_rate, class_names))
+    else:
+        writer = write_behind(_bag_writer(scratch, class_names, overlay))
+    with naming_full_disk(path), writer as write:
+        yield naming_full_disk(path)(write)  # or another output would take the blame
 
 
 @contextmanager
@@ -62,7 +67,7 @@ def _overlay_writer(path: Path, frame_rate: float, class_names: list[str]) -> It
     with video_writer(path, frame_rate) as add_image:
 
         def write(result: Result) -> None:
-            if result.frame.image is not None:
+            if result.frame.canvas is not None:
                 add_image(overlay.draw_result(result, class_names), result.frame.stamp)
 
         yield write
@@ -70,11 +75,14 @@ def _overlay_writer(path: Path, frame_rate: float, class_names: list[str]) -> It
 
 @contextmanager
 def video_writer(path: Path, frame_rate: float) -> Iterator[Callable[[Array, float], None]]:
-    """Yield a function that adds a BGR image to an H.264 file, shown at its stamp."""
+    """Yield a function that adds a BGR image to an H.264 file, shown at its stamp.
+
+    With no image there is no file.
+    """
     import av
 
-    with atomic_path(path) as scratch, av.open(str(scratch.resolve()), "w", "mp4") as container:
-        rate = Fraction(frame_rate).limit_denominator(1001)
+    with av.open(str(path.resolve()), "w", "mp4") as container:
+        rate = Fraction(frame_rate).limit_denominator(1001) or 1
         stream = container.add_stream("libx264", rate, {"preset": "ultrafast"})
         stream.codec_context.time_base = _TIME_BASE
         start: float | None = None
@@ -86,6 +94,9 @@ def video_writer(path: Path, frame_rate: float) -> Iterator[Callable[[Array, flo
             bottom, right = image.shape[0] % 2, image.shape[1] % 2
             even: Array = cv2.copyMakeBorder(image, 0, bottom, 0, right, cv2.BORDER_REPLICATE)
             if start is None:
+                if max(even.shape) > _MAX_SIDE:
+                    problem = f"H.264 holds no image with a side over {_MAX_SIDE:,} pixels"
+                    raise InputError(f"cannot write {path.name}: {problem}")
                 start = stamp
                 stream.codec_context.height, stream.codec_context.width = even.shape[:2]
             elif stamp - start < shown + _MIN_FRAME_SECONDS:  # a bag's stamps may repeat or go back
@@ -101,6 +112,5 @@ def video_writer(path: Path, frame_rate: float) -> Iterator[Callable[[Array, flo
             container.mux(stream.encode(picture))
 
         yield add_image
-        if start is None:
-            raise InputError(f"cannot write {path.name}: there are no images")
-        container.mux(stream.encode())
+        if start is not None:
+            container.mux(stream.encode())

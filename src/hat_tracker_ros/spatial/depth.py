@@ -24,6 +24,9 @@ _GOES_ON_WEIGHT = 0.25  # enough for a picture on a wall, too little for a wall 
 _SPILLING_SHARE, _SPILLING_WEIGHT = 0.3, 0.2  # from this share outside, this weight
 _EXPECTED_GAIN = 3.0
 _MIN_SUPPORT = 0.11  # of all the votes that a box has
+_MIN_SPILL, _MIN_RIVAL = 0.03, 0.008  # of the votes outside; of those inside
+_RIVAL_SPILL = 0.3  # of the chosen surface's
+_ABOVE_FEET = 9  # rows
 
 
 # Samples along x and y, in box sizes, with those outside last.
@@ -82,6 +85,15 @@ def object_depths(
         near = counted * (np.abs(inside - level) <= reach)
         level = (near * inside).sum(axis=(0, 1)) / np.maximum(near.sum(axis=(0, 1)), 1e-9)
     is_supported = (support[np.arange(len(boxes)), chosen] >= _MIN_SUPPORT) & (level > 2)
+    spill = around[np.arange(len(boxes)), chosen]
+    if (is_doubtful := np.isnan(expected) & (spill >= _MIN_SPILL)).any():
+        # With no prediction, what hides an object may outvote it. Something further off that keeps
+        # to the box better is then as likely to be the object. The lowest rows show the floor.
+        rivals = _votes(inside[:_ABOVE_FEET], (plain * ~goes_on)[:_ABOVE_FEET]) >= _MIN_RIVAL
+        rivals &= level[:, None] + 2 * _SAME_SURFACE < _MIDDLES
+        is_supported &= ~(
+            is_doubtful & (rivals & (around < _RIVAL_SPILL * spill[:, None])).any(axis=1)
+        )
     return np.where(is_supported, _OFFSET * np.expm1((level - 2) * _BIN), np.nan)
 
 

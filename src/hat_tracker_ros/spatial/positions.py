@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hat_tracker_ros.spatial.axes import BoxAxes
 from hat_tracker_ros.tracking.boxes import Array
 
 # A position is predicted for this long without depth, or for two frames of a slow camera.
@@ -31,14 +32,6 @@ _ROW = np.dtype(
     ]
 )
 _BYTES = np.dtype(f"S{_ROW.itemsize}")  # NumPy copies these many times faster than fields
-
-
-def rotation_matrix(quaternion: tuple[float, ...]) -> Array:
-    """From a unit x, y, z, w. Importing SciPy's would add 0.2 s to every start."""
-    x, y, z, w = quaternion
-    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    result: Array = _I3 + 2 * (w * cross + cross @ cross)
-    return result
 
 
 class CameraPose(NamedTuple):
@@ -66,7 +59,7 @@ class Positions:
 class Located(NamedTuple):
     positions: Positions  # row by row with the tracks' states
     frame_id: str
-    orientation: tuple[float, ...]  # of the optical frame in that frame, as x, y, z, w
+    axes: BoxAxes
     measured: Array | None  # the rows with depth from this frame; None if it had no usable depth
 
 

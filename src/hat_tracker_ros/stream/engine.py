@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from hat_tracker_ros.config import Config
 from hat_tracker_ros.frame import Frame, Result
+from hat_tracker_ros.stream.funnel import Funnel
 from hat_tracker_ros.stream.models import Models, strong_detections
 from hat_tracker_ros.tracking import Tracker, Tracks
 from hat_tracker_ros.tracking.boxes import Array
@@ -26,7 +27,7 @@ class CameraEngine:
         self.class_names = models.detector.class_names if models.detector else class_names
         confusable = confusable_class_ids(self.class_names)
         self.tracker = Tracker(config.tracker, confusable_classes=confusable, id_source=id_source)
-        self._camera_motion = CameraMotion()
+        self._camera_motion, self.funnel = CameraMotion(), Funnel()
 
     def reset(self) -> None:
         """Forget all tracks. Their IDs are not given out again."""
@@ -50,6 +51,7 @@ class CameraEngine:
         started = time.perf_counter()
         self.tracker.adjust(self.config.tracker, frame.score_scale)
         tracks = self.tracker.update(frame.detections, frame.stamp, frame.camera_motion, expected)
+        self.funnel.add(frame, len(tracks), self.config)
         frame.seconds["tracker"] = time.perf_counter() - started
         return tracks
 

@@ -1,12 +1,15 @@
 """One camera's image and detection messages, joined by stamp, timed and decoded."""
 
 import time
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from hat_tracker_ros.config import DetectorConfig
+from hat_tracker_ros.errors import FrameError
 from hat_tracker_ros.frame import Frame
 from hat_tracker_ros.messages.detections import DetectionReader
 from hat_tracker_ros.messages.images import image_to_bgr
+from hat_tracker_ros.stream.intake import Intake
 from hat_tracker_ros.stream.pairing import Pairing
 from hat_tracker_ros.stream.timeline import Timeline
 
@@ -18,6 +21,7 @@ class Messages(NamedTuple):
     detections: Any | None
     arrival: int  # nanoseconds, on any one clock
     number: int = 0
+    nearest_image: Any | None = None  # for detections without one of their own
 
     @property
     def header(self) -> Any:
@@ -27,8 +31,9 @@ class Messages(NamedTuple):
 class Inputs:
     """`read` may be called on one thread, and the rest on another."""
 
-    def __init__(self, takes_both: bool) -> None:
+    def __init__(self, takes_both: bool, rotation: int) -> None:
         self.reader, self._takes_both = DetectionReader(), takes_both
+        self._intake = Intake(self.reader.class_names, rotation)
         self.restart()
 
     def restart(self) -> None:
@@ -47,7 +52,10 @@ class Inputs:
 
     def release(self, now: float) -> list[Messages]:
         """The detections that have their image, or have waited long enough for it."""
-        return [found._replace(image=image) for image, found in self.pairing.release(now)]
+        return [
+            found._replace(image=image, nearest_image=nearest)
+            for image, found, nearest in self.pairing.release(now)
+        ]
 
     def read(self, messages: Messages, stamp: float, config: DetectorConfig) -> Frame:
         started = time.perf_counter()
@@ -55,9 +63,10 @@ class Inputs:
         frame = Frame(
             messages.number, stamp, image, header=messages.header, arrival=messages.arrival
         )
-        if messages.detections:
-            frame.detections, frame.score_scale = self.reader.read_with_scale(
-                messages.detections, config
-            )
+        frame.detections = messages.detections and self.reader.read(messages.detections)
+        if messages.nearest_image:
+            with suppress(FrameError):  # it is only drawn on
+                frame.canvas = image_to_bgr(messages.nearest_image)
+        self._intake.take(frame, config)
         frame.seconds["decoding"] = time.perf_counter() - started
         return frame

@@ -135,7 +135,10 @@ class LiveEngine(CameraEngine):
         states.velocities[rows] = carried.velocities
         found = (states.scores[rows], states.class_ids[rows], carried.detection_indices)
         ended, self._ended = [_aged(one, view.stamp - then) for one, then in self._ended], []
-        return Result(frame, Tracks(carried.ids, boxes, *found), reduce(add, ended, states))
+        states = reduce(add, ended, states).without_stale_motion(
+            self.config.tracker.max_lost_seconds
+        )
+        return Result(frame, Tracks(carried.ids, boxes, *found), states)
 
     def _update_at(self, index: int, frame: Frame) -> Tracks:
         """Update the tracker at this view, which becomes the oldest."""

@@ -1,49 +1,35 @@
 """One camera's tracks in metres. Frames wait here for their depth, so that 2D need not."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from hat_tracker_ros.config import DepthConfig
 from hat_tracker_ros.errors import FrameError, last_line
 from hat_tracker_ros.frame import Frame, Result
-from hat_tracker_ros.messages.camera_info import have_one_shape, is_rectified_topic, read_lens
 from hat_tracker_ros.messages.depth import read_depth
+from hat_tracker_ros.spatial.axes import BoxAxes
 from hat_tracker_ros.spatial.depth import object_depths
-from hat_tracker_ros.spatial.positions import (
-    CameraPose,
-    Located,
-    PositionFilter,
-    rotation_matrix,
-)
+from hat_tracker_ros.spatial.positions import Located, PositionFilter
+from hat_tracker_ros.stream.calibration import Calibration, DepthTopics, Lookup
 from hat_tracker_ros.stream.depth_pairing import DepthPairing
+from hat_tracker_ros.stream.rotation import turned_boxes
 from hat_tracker_ros.tracking import TrackState
 from hat_tracker_ros.tracking.boxes import Array
 
 PATIENCE = 0.5  # seconds that a frame waits for its depth and its transform
 _GRACE_SECONDS = 1.0  # depth at a lower rate than the images is no fault
-_UNTURNED = (0.0, 0.0, 0.0, 1.0)
-_HOLES = "no track has usable depth; check the sensor's range, and that 32FC1 is in metres"
-_ALIGN = (
-    "turn on the driver's alignment (RealSense: align_depth.enable; Orbbec, OpenNI: "
-    "depth_registration) and use its aligned topic"
+_HOLES = (
+    "no track has usable depth; check the sensor's range, and that 32FC1 is in metres or that "
+    "depth.unit is right"
 )
-
-# From a header to its frame's geometry_msgs/Transform in the target frame, or a FrameError.
-Lookup = Callable[[Any], Any]
-
-
-class DepthTopics(NamedTuple):
-    image: str  # empty with detections alone
-    depth: str
-    camera_info: str
 
 
 class Locator:
-    """`add_depth` and `add_camera_info` may be called on one thread, and the rest on another."""
+    """One thread may add depth and calibrations, and another call the rest."""
 
     def __init__(
         self,
@@ -52,13 +38,10 @@ class Locator:
         lookup: Lookup | None = None,
         backlog: int = 0,
     ) -> None:
-        """Without `lookup`, target_frame is not used. Depth is kept for `backlog` queued frames."""
-        self._config, self._topics, self._lookup = config, topics, lookup
-        self._is_rectified = config.images == "rectified" or (
-            config.images == "auto" and is_rectified_topic(topics.image or topics.depth)
-        )
+        """Depth is kept for `backlog` queued frames."""
+        self._config, self.topics = config, topics
+        self.calibration = Calibration(config, topics, lookup)
         self._depths = DepthPairing(topics.depth, config.max_stamp_gap, backlog)
-        self._info: Any | None = None
         self._image_size: tuple[int, int] | None = None
         self.counts = {"frames_with_depth": 0, "frames_without_depth": 0}
         self.reset()
@@ -66,7 +49,7 @@ class Locator:
     def reset(self) -> None:
         self._filter = PositionFilter(self._config.speed_change)
         self._waiting: deque[tuple[float, Result]] = deque()
-        self._frame_id, self._orientation = "", _UNTURNED
+        self._frame_id, self._axes = "", BoxAxes()
         self._measured_at = float("-inf")
         self.problem: str | None = None  # why there is no 3D at present
 
@@ -77,12 +60,11 @@ class Locator:
     def add_depth(self, message: Any) -> None:
         self._depths.add(message)
 
-    def add_camera_info(self, message: Any) -> None:
-        self._info = message
-
     def add_result(self, result: Result, now: float) -> None:
         """`now` is on any one clock."""
-        self._waiting.append((now, result._replace(frame=replace(result.frame, image=None))))
+        self._waiting.append(
+            (now, result._replace(frame=replace(result.frame, image=None, canvas=None)))
+        )
         self._filter.add_frame(result.frame.stamp)
 
     def release(self, now: float) -> Iterator[Result]:
@@ -111,9 +93,7 @@ class Locator:
     def predict(self, result: Result, measured: Array | None = None) -> Result:
         """What is known of a frame's tracks now, without waiting for its depth."""
         positions = self._filter.predict(result.states.ids, result.frame.stamp)
-        return result._replace(
-            located=Located(positions, self._frame_id, self._orientation, measured)
-        )
+        return result._replace(located=Located(positions, self._frame_id, self._axes, measured))
 
     def _note(self, frame: Frame, problem: str | None) -> None:
         if problem is None:
@@ -124,50 +104,22 @@ class Locator:
     def _measure(self, result: Result, message: Any) -> Array:
         frame, states = result.frame, result.states
         header = frame.header if frame.header.frame_id else message.header
-        info = self._checked_info(header, message)
         # Detections that missed their image are still in its pixels.
         self._image_size = frame.image_size or self._image_size
-        lens, pose = read_lens(info, self._image_size, self._is_rectified), self._pose(header)
-        depth = read_depth(message)
-        height, width = depth.values.shape
-        if not have_one_shape(lens.image_size, (width, height)):
-            sizes = "{} x {} and the image {} x {}".format(width, height, *lens.image_size)
-            raise FrameError("depth", f"depth is not aligned: it is {sizes}; {_ALIGN}")
-        is_seen = states.states == TrackState.TRACKED
-        ids, boxes = states.ids[is_seen], states.boxes[is_seen]
-        expected = self._filter.expected_depths(ids, frame.stamp, pose)
-        depths = object_depths(depth, boxes, lens.image_size, expected)
-        measured = np.zeros(len(states), bool)
-        measured[is_seen] = self._filter.update(ids, frame.stamp, *lens.place(boxes, depths), pose)
-        return measured
-
-    def _checked_info(self, header: Any, depth: Any) -> Any:
-        info, topic = self._info, self._topics.camera_info
-        if mismatch := _other_frame(depth.header, header):
-            raise FrameError("depth", f"depth is not aligned: it is {mismatch}; {_ALIGN}")
-        if info is None:
-            advice = "set camera_info:=TOPIC"
-            raise FrameError("calibration", f"no camera_info has come on {topic}; {advice}")
-        if mismatch := _other_frame(info.header, header):
-            advice = "set camera_info:=TOPIC to the image's own"
-            raise FrameError("calibration", f"{topic} is {mismatch}; {advice}")
-        return info
-
-    def _pose(self, header: Any) -> CameraPose:
-        frame_id, pose = header.frame_id, CameraPose()
-        if self._lookup and self._config.target_frame:
-            transform, frame_id = self._lookup(header), self._config.target_frame.lstrip("/")
-            turn, shift = transform.rotation, transform.translation
-            self._orientation = (turn.x, turn.y, turn.z, turn.w)
-            rotation = rotation_matrix(self._orientation)
-            pose = CameraPose(rotation, np.array([shift.x, shift.y, shift.z]))
+        lens = self.calibration.lens(header, message, self._image_size)
+        frame_id, pose, self._axes = self.calibration.pose(header)
         if frame_id != self._frame_id:
             self._filter.clear()
             self._frame_id = frame_id
-        return pose
-
-
-def _other_frame(header: Any, images: Any) -> str | None:
-    own, wanted = header.frame_id.lstrip("/"), images.frame_id.lstrip("/")
-    differ = own and wanted and own != wanted
-    return f"in the frame {own!r} and the image in {wanted!r}" if differ else None
+        depth = read_depth(message, self._config.unit)
+        self.calibration.check_shape(lens, depth.values.shape[::-1])
+        is_seen = states.states == TrackState.TRACKED
+        ids, boxes = states.ids[is_seen], states.boxes[is_seen]
+        expected = self._filter.expected_depths(ids, frame.stamp, pose)
+        upright = depth._replace(values=np.rot90(depth.values, -frame.rotation // 90))
+        depths = object_depths(
+            upright, *turned_boxes(boxes, frame.rotation, lens.image_size), expected
+        )
+        measured = np.zeros(len(states), bool)
+        measured[is_seen] = self._filter.update(ids, frame.stamp, *lens.place(boxes, depths), pose)
+        return measured

@@ -8,7 +8,7 @@ import numpy as np
 from hat_tracker_ros.config import Config
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.frame import Frame
-from hat_tracker_ros.limits import check_detection_count, check_image_size
+from hat_tracker_ros.limits import check_detection_count
 from hat_tracker_ros.tracking import Detections
 from hat_tracker_ros.tracking.boxes import Mask
 from hat_tracker_ros.vision.detector import Detector
@@ -34,8 +34,6 @@ class Models:
     def detect(self, frame: Frame, config: Config) -> Frame:
         """Give the frame detections, unless it has them."""
         started, detector = time.perf_counter(), self.detector
-        if frame.image_size:
-            check_image_size(*frame.image_size)
         if frame.detections is None:
             if detector is None or frame.image is None:
                 raise InputError("detections must be given where there is no detector or no image")

@@ -11,7 +11,7 @@ PATIENCE = 0.2  # seconds that detections wait for their image
 KEPT_IMAGES = 120
 KEPT_BYTES = 256 * 2**20
 
-Pair = tuple[Any | None, Any]  # an image if there is one, and the detections
+Pair = tuple[Any | None, Any, Any | None]  # their own image, the detections, else the nearest image
 
 
 class RecentImages:
@@ -73,16 +73,16 @@ class Pairing:
         while self._waiting:
             arrival, detections = self._waiting[0]
             stamp = stamp_seconds(detections.header)
-            gap, image = self._images.nearest(stamp)
+            (gap, image), nearest = self._images.nearest(stamp), None
             if gap > TOLERANCE:
                 is_overtaken = self._images.has_passed(stamp)
                 is_given_up = self.miss is not None and not self.has_images(now)
                 if now - arrival < PATIENCE and not is_overtaken and not is_given_up:
                     break
-                image, self.miss = None, gap
+                image, nearest, self.miss = None, image, gap
             else:
                 self.miss = None
                 self._images.drop_before(image)
                 self._images.discard(image)
-            pairs.append((image, self._waiting.popleft()[1]))
+            pairs.append((image, self._waiting.popleft()[1], nearest))
         return pairs

@@ -33,10 +33,13 @@ class ScoreRange:
 
     GOOD = 0.9  # on the common scale: what its best boxes are taken to be
     FRAMES = 200
+    # Scores within 0 to 1 are stretched only once this many boxes have scored this much. Less may
+    # be the clutter of an empty scene.
+    EVIDENCE_BOXES, EVIDENCE_SCORE = 10, 0.25
 
     def __init__(self) -> None:
         self._extremes = np.full((self.FRAMES, 2), np.nan)
-        self._frames = 0
+        self._frames = self._evidence = 0
         self._best_probability = 0.0
 
     def scale(self, scores: Array, top_score: float = 0) -> ScoreScale:
@@ -47,6 +50,7 @@ class ScoreRange:
         if len(scores):
             self._extremes[self._frames % self.FRAMES] = scores.min(), scores.max()
             self._frames += 1
+            self._evidence += int(np.count_nonzero(scores >= self.EVIDENCE_SCORE))
         if not self._frames:
             return ScoreScale()
         # A tenth of the frames may hold nonsense.
@@ -55,7 +59,8 @@ class ScoreRange:
         if low == 0 and 0 < high <= 1:
             # Chances: an empty scene's faint boxes must not become good ones as time passes.
             self._best_probability = high = max(self._best_probability, highs[highs <= 1][-1])
-            return ScoreScale((0, min(high / self.GOOD, 1)))
+            is_known = self._evidence >= self.EVIDENCE_BOXES
+            return ScoreScale((0, min(high / self.GOOD, 1) if is_known else 1))
         # With no natural zero, a box that was worth publishing is worth following.
         span = max(high - low, 1e-3)
         bottom = 0 if low == 0 and high > 0 else low - span

@@ -115,7 +115,7 @@ class Tracker:
             velocities=table.velocities(),
             ages=np.maximum(now - table.first_seen, 0),
             seconds_since_seen=np.maximum(now - table.stamps[:, 0], 0),
-        )
+        ).without_stale_motion(self._config.max_lost_seconds)
 
     def statistics(self) -> dict[str, int | bool]:
         """The tracks now lost, whether HAT transforms now, and the unusable input so far."""

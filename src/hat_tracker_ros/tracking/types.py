@@ -1,6 +1,6 @@
 """What goes into a tracker and what comes out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -78,3 +78,10 @@ class TrackStates(Columns):
     velocities: Array  # of the box centre, in pixels per second, less the camera's motion
     ages: Array  # seconds since first seen
     seconds_since_seen: Array
+
+    def without_stale_motion(self, max_lost_seconds: float) -> "TrackStates":
+        """Zero the velocities and predictions of tracks that motion no longer follows."""
+        is_current = self.seconds_since_seen <= max_lost_seconds
+        is_current = (is_current | (self.states == TrackState.TRACKED))[:, None]
+        predicted, velocities = self.predicted_boxes * is_current, self.velocities * is_current
+        return replace(self, predicted_boxes=predicted, velocities=velocities)

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from hat_tracker_ros.errors import InputError
-from hat_tracker_ros.offline.motchallenge import DISTRACTOR_CLASSES, Rows, Sequence, find_sequences
+from hat_tracker_ros.offline.motchallenge import DISTRACTOR, Rows, Sequence, find_sequences
 from hat_tracker_ros.tracking.assignment import assign
 from hat_tracker_ros.tracking.boxes import Array, iou, sizes
 
@@ -58,8 +58,7 @@ def _group(sequences: list[Sequence], detected: float, labelled: float) -> list[
 
 def _labels(sequence: Sequence) -> Rows:
     rows = _usable(sequence.labels(), sequence)
-    is_scored = (rows.scores != 0) & (rows.classes == 1)
-    rows = rows[(is_scored | np.isin(rows.classes, DISTRACTOR_CLASSES)) & (rows.ids >= 0)]
+    rows = rows[((rows.scores != 0) | (rows.classes == DISTRACTOR)) & (rows.ids >= 0)]
     if len(np.unique(rows.ids)) == len(rows):
         raise InputError(f"{sequence.labels_path} has no identity that lasts two frames")
     return rows

@@ -18,11 +18,12 @@ COCO = (  # noqa: SIM905
 ).split(",")
 # Detectors give one object these labels in turn, or two of them at once.
 CONFUSABLE = (("car", "truck", "bus"), ("bicycle", "motorcycle"), ("backpack", "handbag"))
-# Checkpoints spell some of COCO's names as Pascal VOC does.
+# Checkpoints and labels spell some of COCO's names otherwise.
 _SPELLINGS = {
     "aeroplane": "airplane",
     "diningtable": "dining table",
     "motorbike": "motorcycle",
+    "pedestrian": "person",
     "pottedplant": "potted plant",
     "sofa": "couch",
     "tvmonitor": "tv",

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hat_tracker_ros.config import DetectorConfig, InferenceConfig
-from hat_tracker_ros.inference.engine import Engine, Tensor
+from hat_tracker_ros.inference.engine import FREE, Engine, Tensor
 from hat_tracker_ros.inference.model import Model
 from hat_tracker_ros.tracking import Detections
 from hat_tracker_ros.tracking.boxes import Array
@@ -18,7 +18,11 @@ class Detector:
     def __init__(self, config: DetectorConfig, inference: InferenceConfig) -> None:
         self.model = model = Model(config.model, "detector", inference)
         name = f"detector.model: {config.model}"
-        self._make_layout, class_count = infer_layout(model.on_cpu, config.input_size, name)
+        self._make_layout, class_count = model.examine(
+            lambda engine: infer_layout(engine, config.input_size, name)
+        )
+        self.takes_any_size = FREE in model.on_cpu.input_shapes[0][2:]
+        self.takes_any_size &= "imgsz" not in model.on_cpu.metadata
         self.class_names = class_names(model.on_cpu.metadata, class_count)
         self.choose_classes(config.classes)
         shapes = self._make_layout(Host()).shapes()

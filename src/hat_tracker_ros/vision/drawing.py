@@ -36,9 +36,9 @@ class Overlay:
 
     def draw_result(self, result: Result, class_names: Sequence[str]) -> Array:
         frame, tracks = result.frame, result.tracks
-        assert frame.image is not None
+        assert frame.canvas is not None
         names = [class_names[class_id] for class_id in tracks.class_ids]
-        return self.draw(frame.image, frame.stamp, tracks.ids, tracks.boxes, names)
+        return self.draw(frame.canvas, frame.stamp, tracks.ids, tracks.boxes, names)
 
     def draw(
         self,

@@ -25,7 +25,7 @@ class Embedder:
         self._batch, height, width = image_input_shape(model.on_cpu.input_shapes, name)
         self._crop = (3, *(USUAL_REID_SHAPE if FREE in (height, width) else (height, width)))
         blank = np.zeros((max(self._batch, 1), *self._crop), np.float32)
-        output = trial_run(model.on_cpu, [blank], name)[0]
+        output = model.examine(lambda engine: trial_run(engine, [blank], name))[0]
         if output.ndim < 2 or output.shape[1] < 2 or output[0].size != output.shape[1]:
             raise InputError(
                 f"{name} is not a ReID model: its output has shape {output.shape}, not N x d"

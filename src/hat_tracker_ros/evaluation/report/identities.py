@@ -7,12 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hat_tracker_ros.evaluation.alignment import Aligned
-from hat_tracker_ros.evaluation.description import counted_rows
-from hat_tracker_ros.evaluation.metrics import scored_frames
-from hat_tracker_ros.tracking.assignment import assign
-from hat_tracker_ros.tracking.boxes import Array, iou
-
-_MIN_OVERLAP = 0.5 - np.finfo(float).eps
+from hat_tracker_ros.evaluation.overlaps import clear_matches, find_overlaps, in_frames
+from hat_tracker_ros.tracking.boxes import Array
 
 
 class Sighting(NamedTuple):
@@ -60,27 +56,21 @@ def follow(run: Aligned) -> dict[int, Life]:
     """
     lives, step = defaultdict[int, Life](Life), run.frames.step
     if run.truth is None:
-        rows = counted_rows(run)
+        rows = in_frames(run.rows, run.frames)
         for frame, track in zip(rows.frames.tolist(), rows.ids.tolist(), strict=True):
             lives[track].add(frame, step, track)
         return dict(lives)
-    sides = scored_frames(run.rows, run.truth.rows, run.frames)
-    latest, pairs = dict[int, Sighting](), dict[int, int]()
-    for frame, labels, results in zip(run.frames, sides["gt"], sides["tracker"], strict=True):
-        if len(labels) and len(results):
-            overlap = iou(labels.boxes, results.boxes)
-            previous = np.array([pairs.get(key, np.nan) for key in labels.ids.tolist()])
-            gain = (1000 * (previous[:, None] == results.ids) + overlap) * (overlap >= _MIN_OVERLAP)
-            own, found = assign(gain)
-            pairs = dict(zip(labels.ids[own].tolist(), results.ids[found].tolist(), strict=True))
-        for identity, box in zip(labels.ids.tolist(), labels.boxes, strict=True):
-            follower = pairs.get(identity) if len(results) else None
-            lives[identity].add(frame, step, follower)
-            if follower is not None:
-                now = Sighting(frame, follower, box)
-                if (before := latest.get(identity, now)).track != follower:
-                    lives[identity].switches.append(Switch(identity, before, now))
-                latest[identity] = now
+    overlaps = find_overlaps(run.rows, run.truth.rows, run.frames)
+    labels, matches, latest = overlaps.labels, clear_matches(overlaps), dict[int, Sighting]()
+    tracks = overlaps.results.ids[overlaps.result_rows[matches]]
+    followers = dict(zip(overlaps.label_rows[matches].tolist(), tracks.tolist(), strict=True))
+    for row, (frame, identity) in enumerate(np.column_stack([labels.frames, labels.ids]).tolist()):
+        lives[identity].add(frame, step, follower := followers.get(row))
+        if follower is not None:
+            now = Sighting(frame, follower, labels.boxes[row])
+            if (before := latest.get(identity, now)).track != follower:
+                lives[identity].switches.append(Switch(identity, before, now))
+            latest[identity] = now
     return dict(lives)
 
 

@@ -12,6 +12,7 @@ from hat_tracker_ros.evaluation.alignment import NO_MATCH, Aligned, frame_stamps
 from hat_tracker_ros.evaluation.report.identities import Sighting
 from hat_tracker_ros.offline.annotations import Annotations
 from hat_tracker_ros.offline.frames import Selection
+from hat_tracker_ros.offline.recordings import is_bag
 from hat_tracker_ros.offline.sources import open_source
 from hat_tracker_ros.tracking.boxes import Array, centres, sizes
 from hat_tracker_ros.vision.drawing import track_colour
@@ -29,10 +30,12 @@ def images_of(
         partners = match_stamps(truth.stamps, frame_stamps(recording, selection, images=True))
         numbers = {int(partners[n - 1]) + 1: n for n in frames if partners[n - 1] != NO_MATCH}
     # The rate tells nothing here, so a sequence need not know its own.
-    wanted = replace(selection, only=frozenset(numbers), frame_rate=1)
+    wanted = replace(
+        selection, only=frozenset(numbers), frame_rate=None if is_bag(recording) else 1
+    )
     for frame in open_source(recording, wanted).frames:
-        assert frame.image is not None
-        yield numbers[frame.number], frame.image
+        assert frame.canvas is not None
+        yield numbers[frame.number], frame.canvas
         if frame.number == max(numbers):
             return
 

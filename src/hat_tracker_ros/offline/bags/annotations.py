@@ -8,12 +8,13 @@ import numpy as np
 
 from hat_tracker_ros.errors import FrameError, InputError
 from hat_tracker_ros.messages.stamps import nanoseconds
+from hat_tracker_ros.offline import motchallenge
 from hat_tracker_ros.offline.annotations import Annotations
 from hat_tracker_ros.offline.bags.decoding import decode
 from hat_tracker_ros.offline.bags.reader import Bag
 from hat_tracker_ros.offline.bags.records import Record, Topic
 from hat_tracker_ros.offline.bags.topics import has_camera
-from hat_tracker_ros.offline.motchallenge import DISTRACTOR_CLASSES, Rows
+from hat_tracker_ros.offline.motchallenge import Rows
 from hat_tracker_ros.tracking.boxes import Array, from_centres
 
 # Class names carry MOTChallenge's marks, since a labelling tool may well leave every score at 0.
@@ -33,10 +34,13 @@ def read_annotations(path: Path, choose: Callable[[Bag], Topic]) -> Annotations:
                 raise InputError(f"{path}: {problem}; detections cannot be scored as tracks")
             key = keys.setdefault(found.id, len(keys))
             name = found.results[0].hypothesis.class_id if found.results else ""
-            class_names[key], box = name, found.bbox
+            box, class_names[key] = (
+                found.bbox,
+                class_names.get(key, "") if name == UNSCORED else name,
+            )
             values.extend((number, key, box.center.position.x, box.center.position.y))
             values.extend((box.size_x, box.size_y, name not in (DISTRACTOR, UNSCORED)))
-            values.append(DISTRACTOR_CLASSES[0] if name == DISTRACTOR else 1)
+            values.append(motchallenge.DISTRACTOR if name == DISTRACTOR else 1)
     if not stamps:
         raise InputError(bag.damage or f"{path} has no messages on {topic.name}")
     table = np.reshape(values, (-1, 8))

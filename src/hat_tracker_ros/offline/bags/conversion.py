@@ -11,6 +11,7 @@ from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.frame import Frame
 from hat_tracker_ros.messages.stamps import nanoseconds
 from hat_tracker_ros.messages.tracks import detection_array
+from hat_tracker_ros.offline import motchallenge
 from hat_tracker_ros.offline.bags.annotations import DISTRACTOR, UNSCORED
 from hat_tracker_ros.offline.bags.decoding import decode
 from hat_tracker_ros.offline.bags.definitions import TRACK_STATES, Package, make_header, typestore
@@ -18,38 +19,49 @@ from hat_tracker_ros.offline.bags.reader import Bag
 from hat_tracker_ros.offline.bags.records import Record, Topic
 from hat_tracker_ros.offline.bags.topics import TRUTH_TOPIC
 from hat_tracker_ros.offline.bags.writer import bag_writer, image_message
-from hat_tracker_ros.offline.motchallenge import DISTRACTOR_CLASSES, Rows
+from hat_tracker_ros.offline.motchallenge import Rows
 from hat_tracker_ros.tracking import Tracks
 
 IMAGE_TOPIC, DETECTIONS_TOPIC = "/camera/image_raw", "/detections"
-_CLASS_NAMES = ("", UNSCORED, DISTRACTOR)  # the text files name no class
 
 
 def write_recording(
-    path: Path, frames: Iterable[Frame], encoding: str, labels: Rows | None, detections: Rows | None
-) -> None:
-    """Every frame gets a message on each topic, even an empty one."""
+    path: Path,
+    frames: Iterable[Frame],
+    encoding: str,
+    labels: tuple[Rows, dict[int, str]] | None,
+    detections: tuple[Rows, list[str]] | None,
+) -> int:
+    """Every frame gets a message on each topic, even an empty one. Return the last one's number."""
     image_topic = IMAGE_TOPIC if encoding == "raw" else f"{IMAGE_TOPIC}/compressed"
-    labelled = None if labels is None else labels.by_frame()
-    detected = None if detections is None else detections.by_frame()
+    tables = {DETECTIONS_TOPIC: detections, TRUTH_TOPIC: labels and _marked(*labels)}
+    grouped = {topic: (one[0].by_frame(), one[1]) for topic, one in tables.items() if one}
+    number = 0
     with bag_writer(path) as bag:
         for frame in frames:
-            time = frame.arrival
+            time, number = frame.arrival, frame.number
             header = make_header(nanoseconds(frame.header), frame.header.frame_id)
             if frame.image is not None and encoding != "none":
                 bag.add(image_topic, time, image_message(header, frame.image, encoding))
-            if detected is not None:
-                bag.add(DETECTIONS_TOPIC, time, _boxes(header, detected[frame.number], False))
-            if labelled is not None:
-                bag.add(TRUTH_TOPIC, time, _boxes(header, labelled[frame.number], True))
+            for topic, (rows, names) in grouped.items():
+                bag.add(topic, time, _boxes(header, rows[number], names, topic == TRUTH_TOPIC))
+    return number
 
 
-def _boxes(header: Any, rows: Rows, are_labels: bool) -> Any:
-    is_unscored = (rows.scores == 0) | (rows.classes != 1)
-    marks = np.where(np.isin(rows.classes, DISTRACTOR_CLASSES), 2, is_unscored) * are_labels
-    tracks = Tracks(rows.ids, rows.boxes, rows.scores, marks, np.arange(len(rows)))
-    message = detection_array(Package, header, tracks, _CLASS_NAMES)
-    if not are_labels:
+def _marked(rows: Rows, names: dict[int, str]) -> tuple[Rows, list[str]]:
+    """Labels whose class names carry MOTChallenge's marks too."""
+    keys, classes = np.unique(rows.classes, return_inverse=True)
+    classes = np.where(
+        rows.classes == motchallenge.DISTRACTOR, 1, (classes + 2) * (rows.scores != 0)
+    )
+    named = [names.get(key, "") for key in keys.tolist()]
+    return replace(rows, classes=classes), [UNSCORED, DISTRACTOR, *named]
+
+
+def _boxes(header: Any, rows: Rows, names: list[str], has_ids: bool) -> Any:
+    tracks = Tracks(rows.ids, rows.boxes, rows.scores, rows.classes, np.arange(len(rows)))
+    message = detection_array(Package, header, tracks, names)
+    if not has_ids:
         for detection in message.detections:
             detection.id = ""
     return message

@@ -12,11 +12,16 @@ from rosbags.typesys.store import Typestore
 
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
-IMAGES = (IMAGE, COMPRESSED_IMAGE)
+VIDEO_PACKET = "ffmpeg_image_transport_msgs/msg/FFMPEGPacket"
+IMAGES = (IMAGE, COMPRESSED_IMAGE, VIDEO_PACKET)
 CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 DETECTIONS = "vision_msgs/msg/Detection2DArray"
 TRACK_STATES = "hat_tracker_ros/msg/TrackArray"
 
+_VIDEO_PACKET_FIELDS = (
+    *("std_msgs/Header header", "int32 width", "int32 height", "string encoding"),
+    *("uint64 pts", "uint8 flags", "bool is_bigendian", "uint8[] data"),
+)
 _ZEROS = {"string": "", "bool": False, "float32": 0.0, "float64": 0.0}
 _DEFAULTS = {"geometry_msgs/msg/Quaternion": {"w": 1.0}}
 
@@ -27,6 +32,7 @@ def typestore() -> Typestore:
     store = get_typestore(Stores.ROS2_HUMBLE)
     text = Path(__file__).with_suffix(".msg").read_text(encoding="utf-8")
     store.register(get_types_from_msg(text, TRACK_STATES))
+    store.register(get_types_from_msg("\n".join(_VIDEO_PACKET_FIELDS), VIDEO_PACKET))
     return store
 
 

@@ -12,8 +12,10 @@ from hat_tracker_ros.offline.bags import topics, transforms
 from hat_tracker_ros.offline.bags.decoding import decode
 from hat_tracker_ros.offline.bags.reader import Bag
 from hat_tracker_ros.offline.bags.records import Record
-from hat_tracker_ros.offline.frames import Locate, Remarks, Selection
-from hat_tracker_ros.stream.locator import PATIENCE, DepthTopics, Locator
+from hat_tracker_ros.offline.frames import Locate, Selection
+from hat_tracker_ros.offline.remarks import Remarks
+from hat_tracker_ros.stream.calibration import DepthTopics
+from hat_tracker_ros.stream.locator import PATIENCE, Locator
 
 
 class DepthReading:
@@ -24,13 +26,15 @@ class DepthReading:
         depth = topics.depth_topic(bag, selection.depth_topic).name
         info = topics.camera_info_topic(bag, selection.camera_info_topic, image or depth).name
         self._bag, self._remarks, self._topics = bag, remarks, DepthTopics(image, depth, info)
-        self._names, self._transforms = {depth, info}, transforms.Transforms(config.target_frame)
-        if config.target_frame:
-            if not any(topic.count for topic in bag.topics if topic.name in transforms.TOPICS):
-                raise InputError(f"depth.target_frame needs /tf or /tf_static; {bag.path} has none")
-            self._names.update(transforms.TOPICS)
+        recorded = {topic.name for topic in bag.topics if topic.count}
+        if config.target_frame and not recorded & set(transforms.TOPICS):
+            raise InputError(f"depth.target_frame needs /tf or /tf_static; {bag.path} has none")
+        self._awaited = {info, self._topics.depth_info} & recorded  # the calibrations
+        # A camera's own frames are linked by fixed transforms.
+        self._names = {depth, *self._awaited, "/tf_static"}
+        self._names |= {"/tf"} if config.target_frame else set()
+        self._transforms = transforms.Transforms()
         self._locator = Locator(config, self._topics, self._transforms.lookup)
-        self._is_calibrated = False
 
     @contextmanager
     def open(self) -> Iterator[Locate]:
@@ -44,7 +48,7 @@ class DepthReading:
         self._locator.add_result(result, 0)
         while self._take_until(recorded):
             pass
-        while not (ready := list(self._locator.release(0)) if self._is_calibrated else []):
+        while not (ready := [] if self._awaited else list(self._locator.release(0))):
             if not self._take_until(recorded + PATIENCE * 1e9):
                 ready = list(self._locator.release(math.inf))
                 break
@@ -69,7 +73,9 @@ class DepthReading:
         if name == self._topics.depth:
             self._locator.add_depth(message)
         elif name == self._topics.camera_info:
-            self._locator.add_camera_info(message)
-            self._is_calibrated = True
+            self._locator.calibration.info = message
+        elif name == self._topics.depth_info:
+            self._locator.calibration.depth_info = message
         else:
             self._transforms.add(name, message)
+        self._awaited.discard(name)

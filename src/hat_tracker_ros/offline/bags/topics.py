@@ -18,8 +18,8 @@ _NO_CAMERA = re.compile(r"(?<![a-z])depth(?!ai)|compressedDepth|disparity|/overl
 def image_topic(bag: Bag, name: str | None) -> Topic:
     def is_camera(topic: str) -> bool:
         # A raw topic goes before its compressed twin.
-        is_twin = topic.endswith("/compressed") and topic.removesuffix("/compressed") in names
-        return not is_twin and not _NO_CAMERA.search(topic)
+        raw = re.sub("/(compressed|ffmpeg)$", "", topic)
+        return not (raw != topic and raw in names) and not _NO_CAMERA.search(topic)
 
     names = [topic.name for topic in of_kinds(bag, IMAGES)]
     return _choose(bag, IMAGES, "image", "--topic", name, is_camera)

@@ -24,8 +24,7 @@ class _Link(NamedTuple):
 
 
 class Transforms:
-    def __init__(self, target_frame: str) -> None:
-        self._target = target_frame.lstrip("/")
+    def __init__(self) -> None:
         self._static: dict[str, _Link] = {}
         self._moving: dict[str, list[_Link]] = {}  # by child, in the order of their stamps
 
@@ -43,15 +42,15 @@ class Transforms:
             if links[0].stamp < link.stamp - 2 * _KEPT:
                 del links[: bisect.bisect(links, link.stamp - _KEPT, key=lambda known: known.stamp)]
 
-    def lookup(self, header: Any) -> Any:
+    def lookup(self, target_frame: str, header: Any) -> Any:
         """The `geometry_msgs/Transform` of the header's frame in the target frame."""
         frame, stamp = header.frame_id.lstrip("/"), nanoseconds(header)
-        own, target = self._poses(frame, stamp), self._poses(self._target, stamp)
+        own, target = self._poses(frame, stamp), self._poses(target_frame, stamp)
         shared = next((name for name in own if name in target), None)
         if shared is None:
             raise FrameError(
                 "transform",
-                f"the bag has no transform from {frame!r} to {self._target!r} at that time; "
+                f"the bag has no transform from {frame!r} to {target_frame!r} at that time; "
                 "record /tf and /tf_static, or change depth.target_frame",
             )
         (turn, shift), (target_turn, target_shift) = own[shared], target[shared]

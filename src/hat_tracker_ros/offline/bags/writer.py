@@ -58,12 +58,12 @@ def _description(topic: Topic) -> tuple[str, str]:
 def bag_writer(path: Path, custom_data: Mapping[str, str] | None = None) -> Iterator[BagWriter]:
     """`path` must lie in a scratch folder, as `files.atomic_path` gives it."""
     suffix = path.suffix.lower()
-    if suffix == ".db3" and set("?#%") & set(str(path)):
+    if suffix == ".db3" and set("?#%") & set(str(path.parent)):
         # rosbags would take the path for a URI, and write somewhere else.
         raise InputError(
-            f"cannot write {path.name}: the path of a .db3 file must have no ?, # or %"
+            f"cannot write {path.name}: the folder of a .db3 file must have no ?, # or %"
         )
-    folder = path.parent / "bag" / path.stem
+    folder = path.parent / "bag" / "bag"  # its metadata cannot hold every name
     writer = Writer(folder, version=_LAST_VERSION_FOR_HUMBLE, storage_plugin=_STORAGE[suffix])  # type: ignore[arg-type]
     for key, value in (custom_data or {}).items():
         writer.set_custom_data(key, str(value))
@@ -71,8 +71,8 @@ def bag_writer(path: Path, custom_data: Mapping[str, str] | None = None) -> Iter
         with writer:
             yield BagWriter(writer)
     except sqlite3.Error as error:  # such as a full disk
-        raise InputError(f"cannot write {path.name}: {error}") from error
-    (folder / f"{path.stem}{suffix}").rename(path)
+        raise InputError(f"cannot write {path.parents[1] / path.name}: {error}") from error
+    (folder / f"bag{suffix}").rename(path)
 
 
 def image_message(header: Any, bgr: Array, encoding: str) -> Any:

@@ -59,6 +59,9 @@ def _one_table_layout(
     anchors = len(yolox.YoloxLayout.cells(*size))
     if rows == anchors and columns > 5:
         return partial(yolox.YoloxLayout, size=size), columns - 5
+    if rows in ultralytics.Yolov5Layout.anchor_counts(*size) and columns > 5:
+        count = min(len(listed_names(metadata)) or columns, columns - 5)
+        return partial(ultralytics.Yolov5Layout, size=size, class_count=count), count
     if columns == anchors and rows > 4:
         return partial(ultralytics.UltralyticsLayout, size=size, class_count=rows - 4), rows - 4
     if columns == 6:

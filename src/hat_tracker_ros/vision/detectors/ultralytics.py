@@ -54,3 +54,28 @@ class UltralyticsRtDetrLayout(Layout):
         else:
             found = self._fetch_best(rows[:, :4], rows[:, 4:], min_score)
         return suppressed(scaled(cornered(found), image_size), SAME_BOX, by_class=False)
+
+
+class Yolov5Layout(LetterboxLayout):
+    """A row for each anchor: centre, size, objectness, class scores, and any mask values."""
+
+    NMS_IOU = 0.45
+
+    def __init__(self, device: Device, size: Size, class_count: int) -> None:
+        super().__init__(device, size)
+        self._class_count = class_count
+
+    @staticmethod
+    def anchor_counts(width: int, height: int) -> list[int]:
+        """Three for each cell, on the strides of the tiny, the usual and the P6 models."""
+        return [
+            sum(3 * (width // stride) * (height // stride) for stride in strides)
+            for strides in ((16, 32), (8, 16, 32), (8, 16, 32, 64))
+        ]
+
+    def decode(self, outputs: list[Tensor], image_size: Array, min_score: float) -> Detections:
+        raw = outputs[0][0]
+        rows = raw[raw[:, 4] >= min_score]
+        scores = rows[:, 4:5] * rows[:, 5 : 5 + self._class_count]
+        found = cornered(self._fetch_best(rows[:, :4], scores, min_score))
+        return suppressed(self._in_image(found, image_size), self.NMS_IOU)
