@@ -58,12 +58,12 @@ def scratch_path(path: Path) -> Iterator[Path]:
     with ExitStack() as stack:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            # Held until the new folder is locked, or another run could take it for abandoned.
-            with _locked(path.parent, fcntl.LOCK_EX):
-                _remove_abandoned(path.parent)
-                scratch = tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=path.parent)
-                stack.enter_context(_locked(Path(scratch.name), fcntl.LOCK_EX))
-                folder = Path(stack.enter_context(scratch))
+            _remove_abandoned(path.parent)
+            # Named only once it is locked, or another run could take it for abandoned.
+            new = Path(tempfile.mkdtemp(prefix=".", dir=path.parent))
+            stack.enter_context(_locked(new))
+            folder = new.rename(new.with_name(_SCRATCH + new.name[1:]))
+            stack.callback(shutil.rmtree, folder, ignore_errors=True)
         except OSError as error:
             raise InputError(f"cannot write in {path.parent}: {error.strerror}") from error
         with naming_full_disk(path):
@@ -83,18 +83,18 @@ def naming_full_disk(path: Path) -> Iterator[None]:
 def _remove_abandoned(parent: Path) -> None:
     """The scratch folders of runs that were killed. A lock ends with its process."""
     for folder in parent.glob(_SCRATCH + "[a-z0-9_]" * 8):
-        with _locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB) as is_abandoned:
+        with _locked(folder) as is_abandoned:
             if is_abandoned:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
-def _locked(folder: Path, mode: int) -> Iterator[bool]:
+def _locked(folder: Path) -> Iterator[bool]:
     """Yield whether the lock is held. Some network disks have none."""
     with ExitStack() as stack:
         is_held = False
         with suppress(OSError):
             stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
-            fcntl.flock(descriptor, mode)
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             is_held = True
         yield is_held

@@ -119,7 +119,7 @@ def test_an_interrupt_leaves_valid_files_and_replaces_none(footage, yolox, tmp_p
     kinds = ("txt", "mp4", "mcap", "db3")
     outs = [f"--out={tmp_path}/r.{kind}" for kind in kinds]
     settings = ["--set", f"detector.model={yolox}", "--set", "embedder.model=none"]
-    interrupt(signal.SIGINT, [footage, *outs, *settings], lambda: list(tmp_path.glob(".*/*/r.mp4")))
+    interrupt(signal.SIGINT, [footage, *outs, *settings], lambda: list(tmp_path.glob(".*/r.mp4")))
     assert {one.name for one in tmp_path.iterdir()} == {
         f"r.{kind}" for kind in (*kinds, "partial.txt")
     }
