@@ -35,6 +35,10 @@ def read(text, tmp_path):
         "# <frame>, <id>, <bb_left>, <bb_top>, <bb_width>, <bb_height>, <conf>\n" + CLEAN,
         "frame,id,x,y,w,h,conf,x,y,z\n" + CLEAN.replace("\n", ",-1,-1,-1\n"),
         "id,frame,x,y,w,h,score\n-1,1,10.5,20,30,40,0.9\n-1,2,11,21,30,40,0.25",
+        ",frame,id,x,y,w,h,conf\n0,1,-1,10.5,20,30,40,0.9\n1,2,-1,11,21,30,40,0.25",
+        "frame,id,x,y,w,h,conf,note\n1,-1,10.5,20,30,40,0.9,a; b\n2,-1,11,21,30,40,0.25,",
+        "# frame id x y w h conf\n" + CLEAN.replace(",", " "),
+        "# frame id x y w h conf\n" + CLEAN,
         "frame,x1,y1,x2,y2,Confidence\n1,10.5,20,40.5,60,0.9\n2,11,21,41,61,0.25",
         "Frame;Track ID;x_center;y_center;Width;Height;class;conf\n"
         "1;-1;25,5;40;30;40;cat;0,9\n2;-1;26;41;30;40;0;0,25",
@@ -59,6 +63,7 @@ def test_files_as_people_save_them(text, tmp_path):
         ("frame,id,x_center,y,x2,h,score\n" + CLEAN, "line 1: the header has no left and width"),
         ("time,id,x,y,w,h,score\n" + CLEAN, "line 1: the header has no frame"),
         ("frame,id,x,y,w,h,quality\n" + CLEAN, "line 1: is 'quality' the score"),
+        ("frame,id,x,y,w,h\n" + CLEAN, "line 2: the row has one value more"),
         ("1,1e30,0,0,5,5", "line 1: frame .* and id must be whole"),
         ("1;-1;1.686;20;30;40\n2;-1;10,5;20;30;40", "line 2 has a comma and line 1 a point"),
         ("just words\n", "has no rows"),

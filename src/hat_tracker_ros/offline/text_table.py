@@ -14,6 +14,8 @@ from hat_tracker_ros.offline import headings
 from hat_tracker_ros.offline.headings import COLUMNS
 from hat_tracker_ros.tracking.boxes import Array
 
+_RARE_SEPARATORS = (";", "\t", "|")  # with these, a comma is a decimal mark
+
 
 class Table(NamedTuple):
     values: Array  # N x 10 in MOTChallenge's order, NaN in the columns that the file lacks
@@ -21,27 +23,34 @@ class Table(NamedTuple):
 
 
 def read_table(path: Path) -> Table:
-    values, names = array.array("d"), dict[str, int]()
-    places, has_text, width, decimal_marks = dict[str, int](), False, 0, dict[str, int]()
+    values, names, decimal_marks = array.array("d"), dict[str, int](), dict[str, int]()
+    places, has_text, width, header_width = dict[str, int](), False, 0, 0
+    separator: str | None = None
     for number, line in enumerate(read_text(path).splitlines(), 1):
-        cells = _split(line)
+        # After a header, its separator holds: a text in a row may have the others in it.
+        separator = separator if places and separator and separator in line else _separator(line)
+        whole = _split(line, separator)
+        cells = _trimmed(whole)
         try:
             if not cells:
                 continue
             if not cells[0].isdigit() and headings.is_header(cells):
-                places, width = headings.places(cells), 0
+                # Columns before the first heading, such as pandas' index, keep their places.
+                margin = whole.index(cells[0]) - (cells[0] == "#" and not separator)
+                places = {name: margin + at for name, at in headings.places(cells).items()}
+                header_width, width = margin + len(cells), 0
             elif cells[0].startswith("#"):
                 continue
-            elif values or sum(cell[-1:].isdigit() for cell in cells) > len(cells) / 2:
-                width = width or len(cells)
-                if len(cells) != width:
-                    raise ValueError(
-                        f"expected {width} values, like the first row, got {len(cells)}"
-                    )
+            elif values or (re.search("[0-9]", line) if places else _holds_numbers(cells)):
+                count = len(whole if places else cells)
+                if count != (width := width or count):
+                    raise ValueError(f"expected {width} values, like the first row, got {count}")
+                if places and whole.index(cells[0]) + len(cells) == header_width + 1:
+                    raise ValueError("the row has one value more than the header has names")
                 values.extend(
-                    _checked(_by_name(cells, places, names) if places else _floats(cells))
+                    _checked(_by_name(whole, places, names) if places else _floats(cells))
                 )
-                if _rare_separator(line):
+                if separator in _RARE_SEPARATORS:
                     marks = re.findall(r"\d([,.])\d", line)
                     decimal_marks = dict.fromkeys(marks, number) | decimal_marks
             else:
@@ -56,20 +65,26 @@ def read_table(path: Path) -> Table:
     return Table(np.reshape(values, (-1, 10)), list(names))
 
 
-def _rare_separator(line: str) -> str | None:
-    """With one of these, a comma is a decimal mark."""
-    return next((separator for separator in ";\t|" if separator in line.strip()), None)
+def _separator(line: str) -> str | None:
+    """None stands for spaces."""
+    return next((one for one in (*_RARE_SEPARATORS, ",") if one in line.strip()), None)
 
 
-def _split(line: str) -> list[str]:
+def _split(line: str, separator: str | None) -> list[str]:
     line = line.replace('"', "").replace("\N{MINUS SIGN}", "-")
-    if separator := _rare_separator(line):
-        cells = line.replace(",", ".").split(separator)
-    else:
-        cells = line.split("," if "," in line else None)
-    cells = [cell.strip() for cell in cells]
+    line = line.replace(",", ".") if separator in _RARE_SEPARATORS else line
+    return [cell.strip() for cell in line.split(separator)]
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    if cells and cells[0] and cells[-1]:
+        return cells
     filled = [index for index, cell in enumerate(cells) if cell]
     return cells[filled[0] : filled[-1] + 1] if filled else []
+
+
+def _holds_numbers(cells: list[str]) -> bool:
+    return sum(cell[-1:].isdigit() for cell in cells) > len(cells) / 2
 
 
 def _floats(cells: list[str]) -> list[float]:
