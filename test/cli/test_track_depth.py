@@ -114,3 +114,21 @@ def test_transforms_are_interpolated_and_chained_through_a_shared_parent():
     assert abs(found.rotation.w) == pytest.approx(1)
     with pytest.raises(ValueError, match="no transform from 'eye' to 'dock'"):
         tree.lookup("dock", make_header(301, "eye"))
+
+
+def test_a_bags_tf_and_the_depths_own_calibration_decide_on_alignment(tmp_path, capsys):
+    messages = [
+        ("/tf_static", START, transform(0, "eye", "infrared")),
+        *approach(depth_frame="infrared"),
+    ]
+    assert track(tmp_path, messages) == 0
+    assert len(read(tmp_path / "r.mcap", "/hat_tracker/tracks_3d")) == FRAMES
+
+    wide = info_fields() | {"d": np.zeros(5)}
+    wide["k"][[0, 4]] = wide["p"][[0, 5]] = 300
+    info = builder(CAMERA_INFO)(header=make_header(START, "eye"), **wide)
+    (tmp_path / "wide").mkdir()
+    late = (DEPTH.replace("image_raw", "camera_info"), START + 4 * LAG, info)
+    assert track(tmp_path / "wide", [*approach(), late]) == 0
+    assert not read(tmp_path / "wide/r.mcap", "/hat_tracker/tracks_3d")
+    assert "has other intrinsics than /camera/camera_info" in capsys.readouterr().err

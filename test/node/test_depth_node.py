@@ -151,12 +151,47 @@ def test_markers_at_1_hz_do_not_blink_and_go_with_their_track(rig):
     assert np.multiply([colour.b, colour.g, colour.r], 255) == pytest.approx(track_colour(first))
 
 
-def test_a_target_frame_with_compressed_depth(root, monkeypatch):
+@pytest.fixture
+def tf2_ros(root, monkeypatch):
     if not HAS_TF2:
         monkeypatch.syspath_prepend(root / "test" / "stand_ins")
         monkeypatch.setenv("PYTHONPATH", str(root / "test" / "stand_ins"), prepend=os.pathsep)
-    import tf2_ros
+    return importlib.import_module("tf2_ros")
 
+
+def test_tf_and_the_depths_own_calibration_decide_on_alignment(tf2_ros):
+    settings = ["cameras.depth=[/ir/depth]", f"cameras.camera_info=[{INFO_TOPIC}]"]
+    with running_node(settings, ["detections"]) as rig:
+        boxes, tf = (
+            rig.listen(Detection3DArray, "tracks_3d"),
+            tf2_ros.TransformBroadcaster(rig.node),
+        )
+        publish_info_once(rig)
+        rig.camera = rig.publisher(Detection2DArray, DETECTIONS_TOPIC)
+        depth, info = (
+            rig.publisher(Image, "/ir/depth"),
+            rig.publisher(CameraInfo, "/ir/camera_info"),
+        )
+        person, stamps = Figure(0, 4), itertools.count(1, 0.6)
+
+        def see(is_linked):
+            message = depth_message(render([person])[::2, ::2].copy(), stamp := next(stamps))
+            message.header.frame_id = "infrared"
+            if is_linked:
+                tf.sendTransform(TransformStamped(header=message.header, child_frame_id="camera"))
+                rig.spin_for(0.2)
+            depth.publish(message)
+            rig.ask(detected(stamp, person))
+
+        rig.says("tf does not link them", feed=lambda: see(False))
+        rig.wait_until(lambda: see(True) or boxes)
+        wide = info_message()
+        wide.k[[0, 4]] = wide.p[[0, 5]] = 300.0
+        info.publish(wide)
+        rig.says("/ir/camera_info has other intrinsics", feed=lambda: see(True))
+
+
+def test_a_target_frame_with_compressed_depth(tf2_ros):
     topic = f"{DEPTH_TOPIC}/compressedDepth"
     with running_node(
         [f"cameras.depth=[{topic}]", "depth.target_frame=odom"], ["detections"]
