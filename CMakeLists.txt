@@ -7,7 +7,7 @@ find_package(geometry_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
 find_package(vision_msgs REQUIRED)
 
-rosidl_generate_interfaces(${PROJECT_NAME} msg/Track.msg msg/TrackArray.msg
+rosidl_generate_interfaces(${PROJECT_NAME} msg/Track.msg msg/TrackArray.msg msg/TrackEvent.msg
   DEPENDENCIES geometry_msgs std_msgs vision_msgs)
 
 # rosidl has created the Python package, so ament_python_install_package cannot: the sources go

@@ -5,7 +5,7 @@ Usage: python benchmarks/accuracy.py [KEY=VALUE]...
 
 import sys
 
-from common import DATA, PEOPLE, YOLOX_NANO, five_videos, score
+from common import DATA, PEOPLE, YOLOX_NANO, score
 from hat_tracker_ros.config_file import load_config
 from hat_tracker_ros.offline.frames import Selection
 from hat_tracker_ros.offline.motchallenge import find_sequences
@@ -32,10 +32,6 @@ def main() -> None:
     for sequence in (stadtmitte, campus, pets):
         report(f"{sequence.name}, defaults", [sequence])
         report(f"{sequence.name}, YOLOX-nano", [sequence], settings=nano)
-
-    heading("the five videos, with det.txt")
-    for stride in (1, 3):
-        report(f"stride {stride}", five_videos(), Selection(stride, detections=True))
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ SHARED = Path(os.environ.get("HAT_TRACKER_DATA", Path(__file__).parents[2] / "sh
 DATA = SHARED / "data"
 YOLOX_NANO = SHARED / "models" / "yolox_nano.onnx"
 OSNET = SHARED / "models" / "osnet_x0_25_msmt17.onnx"
+PERSON_REID = SHARED / "models" / "person_reid_0287.onnx"
 PEOPLE = "detector.classes=[person]"
 
 if not DATA.is_dir():

@@ -84,7 +84,7 @@ def cost(name: str, message, people: list[Figure], **settings) -> None:
             ("track_states", with_depth),
             ("track_states", result),
         ):
-            serialize_message(messages.build(*built))
+            serialize_message(*messages.build(*built))
             times.append(time.thread_time())
         locating, boxes, with_3d, without = np.diff(times)
         seconds.append((locating, boxes, with_3d - without, locating + boxes + with_3d - without))

@@ -49,7 +49,7 @@ def track(video) -> dict:
     sets = [{key: random.uniform(*ends) for key, ends in RANGES.items()} for _ in range(SETS)]
     models, keys = Models(config, detect=False), list(product(range(SETS), LATENCIES))
     frames = open_sequence(video, Selection(detections=True)).frames
-    copies = tee((models.embed(frame, config) for frame in frames), len(keys))
+    copies = tee((models.embed_all(frame, [""], config) for frame in frames), len(keys))
     runs = {
         key: with_latency(live.LiveEngine(config, models, [""]), copy, replace, key[1], Remarks())
         for key, copy in zip(keys, copies, strict=True)

@@ -1,63 +1,69 @@
-"""Black out the five videos at many places, and see who gets which ID afterwards.
+"""Take five seconds out of the five videos at many places, and see who gets which ID afterwards.
 
-Usage: python benchmarks/returns.py [PEER_PYTHON]
+Usage: python benchmarks/returns.py
 """
 
-import sys
+import multiprocessing
 from collections import Counter, defaultdict
+from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
 from common import rows_of
 from hat_tracker_ros.training.footage import NOBODY, identities
-from recorded import blacked_out, jobs, labels, run_ours, run_peer_on
+from recorded import EMBEDDERS, MIN_IOU, jobs, labels, run_ours
 from tables import print_heading, print_row
 
-BEFORE, AFTER = 8.0, 2.0  # seconds that are tracked around each gap
-GAPS = (2, 5, 10)
-MIN_IOU = 0.5
-OUTCOMES = ("own ID", "somebody else's", "new ID", "stranger, used ID", "stranger, new ID")
+BEFORE, GAP, AFTER = 6.0, 5.0, 2.0  # seconds
+MIN_SIGHTINGS = 6  # on each side, of someone who is shown alone
 
 
-def trials(given: list[dict], gap: float, spacing: float = 2.0) -> list[dict]:
+def trials(embedder: str) -> list[dict]:
+    """At 7 to 10 frames a second."""
     result = []
-    for job in given:
+    for full, third in zip(jobs(embedder), jobs(embedder, stride=3), strict=True):
+        job = third if full["frame_rate"] > 20 else full
         end = job["frames"][-1][1]
-        # At most 14 places in a video, so that the longest does not drown the others.
-        for start in np.arange(2, end - gap - 1, max(spacing, end / 14 * spacing / 2)):
-            frames = [f for f in job["frames"] if start - BEFORE <= f[1] < start + gap + AFTER]
-            result.append(blacked_out(job | {"frames": frames, "start": start}, start, gap))
+        # At most 28 places in a video, so that the longest does not drown the others.
+        for start in np.arange(2, end - GAP - 1, max(0.7, end / 28)):
+            before = [f for f in job["frames"] if start - BEFORE <= f[1] < start]
+            after = [f for f in job["frames"] if 0 <= f[1] - start - GAP < AFTER]
+            after[0] = (*after[0][:-1], None)  # the camera's motion over the gap is unknown
+            result.append(job | {"frames": before + after, "start": start})
     return result
 
 
-def with_few(given: list[dict], count: int) -> list[dict]:
-    """Keep `count` people before each gap; after it, in turn, the same people or as many others."""
+def alone(given: list[dict]) -> list[dict]:
+    """One person before each gap; after it the same one, and in another trial somebody else."""
     random, result = np.random.default_rng(0), []
     for trial in given:
-        labelled = labels()[trial["name"]].by_frame()
-        people = [
-            identities(table[:, :4], labelled[number].scored_labels(), MIN_IOU)
-            for number, _, table, *_ in trial["frames"]
-        ]
-        cut = sum(frame[1] < trial["start"] for frame in trial["frames"])
-        present = np.setdiff1d(np.concatenate(people[cut:]), NOBODY)
-        chosen = random.permutation(np.intersect1d(people[cut - 1], present))[:count]
-        others = random.permutation(np.setdiff1d(present, chosen))[:count]
-        for later in (chosen, others) if len(chosen) == count else ():
-            frames = []
-            for index, (number, stamp, table, embeddings, motion) in enumerate(trial["frames"]):
-                kept = np.isin(people[index], chosen if index < cut else later)
-                frames.append((number, stamp, table[kept], embeddings[kept], motion))
-            result.append(trial | {"frames": frames})
+        people, start = trial["people"], trial["start"]
+        before, after = (
+            _seen_often([people[f[0]] for f in trial["frames"] if low <= f[1] < high])
+            for low, high in ((start - 2, start), (start, np.inf))
+        )
+        for first in random.permutation(before)[:8]:
+            others = random.permutation(np.setdiff1d(after, first))[:1]
+            for second in [*np.intersect1d(after, first), *others]:
+                frames = []
+                for number, stamp, table, embeddings, motion in trial["frames"]:
+                    kept = people[number] == (first if stamp < start else second)
+                    frames.append((number, stamp, table[kept], embeddings[kept], motion))
+                result.append(trial | {"frames": frames})
     return result
+
+
+def _seen_often(people: list):
+    keys, counts = np.unique(np.concatenate(people), return_counts=True)
+    return keys[(counts >= MIN_SIGHTINGS) & (keys != NOBODY)]
 
 
 def outcomes(trial: dict, tracked: list) -> Counter:
     """Count the people tracked after the gap, by the ID that they have for most of that time."""
-    found, labelled = rows_of(tracked).by_frame(), labels()[trial["name"]].by_frame()
+    found, labelled = rows_of(tracked).by_frame(), trial["labels"]
     before, after, users = defaultdict(list), defaultdict(list), defaultdict(list)
     for number, stamp, *_ in trial["frames"]:
-        people = identities(found[number].boxes, labelled[number].scored_labels(), MIN_IOU)
+        people = identities(found[number].boxes, labelled[number], MIN_IOU)
         known = people != NOBODY
         for person, track in zip(people[known], found[number].ids[known], strict=True):
             (before if stamp < trial["start"] else after)[person].append(track)
@@ -68,36 +74,37 @@ def outcomes(trial: dict, tracked: list) -> Counter:
     for person, tracks in after.items():
         track = Counter(tracks).most_common(1)[0][0]
         if person not in before:
-            counts["stranger, used ID" if track in owners else "stranger, new ID"] += 1
-        elif track not in owners:
-            counts["new ID"] += 1
+            counts.update(strangers=1, used=track in owners)
         else:
-            is_own = owners[track] == person or before[person][-1] == track
-            counts["own ID" if is_own else "somebody else's"] += 1
+            is_own = bool(owners.get(track) == person or before[person][-1] == track)
+            counts.update(returns=1, own=is_own, other=track in owners and not is_own)
     return counts
 
 
-def main() -> None:
-    def ours(given):
-        return [run_ours(trial) for trial in given]
-
-    trackers = [
-        ("**defaults**", "default", ours),
-        ("OSNet", "OSNet", ours),
-        *(
-            (f"{name}, OSNet", "OSNet", lambda given, name=name: run_peer_on(name, given))
-            for name in ("TrackTrack", "TrackTrack, 30 s buffer")
-            if len(sys.argv) > 1
-        ),
+def cells(given: list[dict], results) -> list[str]:
+    labelled = {name: rows.scored_labels().by_frame() for name, rows in labels().items()}
+    pairs = zip(given, results, strict=True)
+    counts = sum(
+        (outcomes(one | {"labels": labelled[one["name"]]}, rows) for one, rows in pairs), Counter()
+    )
+    shares = (("used", "strangers"), ("own", "returns"), ("other", "returns"))
+    return [
+        f"{100 * counts[part] / counts[whole]:.1f} ({counts[part]}/{counts[whole]})"
+        for part, whole in shares
     ]
-    print_heading("gap, s", "people", "trials", "tracker", *OUTCOMES)
-    for gap, count in [*((gap, None) for gap in GAPS), (5, 1), (5, 2)]:
-        for name, embedder, run in trackers:
-            given = trials(jobs(embedder), gap)
-            given = with_few(given, count) if count else given
-            counts = sum(map(outcomes, given, run(given)), Counter())
-            print_row(gap, count or "all", len(given), name, *(counts[key] for key in OUTCOMES))
+
+
+def row(embedder: str) -> list[str]:
+    everyone = trials(embedder)
+    return [
+        cell for given in (everyone, alone(everyone)) for cell in cells(given, map(run_ours, given))
+    ][:-1]
 
 
 if __name__ == "__main__":
-    main()
+    list(map(jobs, EMBEDDERS))  # recorded once, not by each worker
+    columns = ("strangers with a used ID", "own ID", "somebody else's")
+    print_heading("embedder; %", *columns, *(f"alone: {one}" for one in columns[:2]))
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        for embedder, found in zip(EMBEDDERS, pool.map(row, EMBEDDERS), strict=True):
+            print_row(embedder, *found)

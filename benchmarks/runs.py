@@ -15,7 +15,7 @@ from common import run_peer
 from hat_tracker_ros.offline.frames import Selection
 from hat_tracker_ros.offline.motchallenge import Sequence
 from hat_tracker_ros.offline.sources import open_sequence
-from hat_tracker_ros.tracking import Detections, Tracker, TrackerConfig
+from hat_tracker_ros.tracking import Detections, StrangerPrior, Tracker, TrackerConfig
 
 
 def table_of(found: Detections) -> np.ndarray:
@@ -40,14 +40,16 @@ def boxes_job(sequence: Sequence, selection: Selection, kept_share=1.0, random=N
 def ours(job: dict, config: TrackerConfig | None = None, fusion=None, rescore=np.asarray):
     """The `update` that `run_job` calls. It gives the tracker what the pipeline would."""
     config = config or TrackerConfig()
-    tracker = Tracker(config, fusion=fusion)
+    tracker = Tracker(
+        config,
+        fusion=fusion,
+        stranger_prior=StrangerPrior(*job["prior"]) if "prior" in job else None,
+    )
 
     def update(table, stamp, embeddings=None, motion=None):
-        if embeddings is not None:
-            embeddings = embeddings * (table[:, 4:5] >= config.high_score)
-        size = job.get("image_size")
-        found = Detections(table[:, :4], rescore(table[:, 4]), None, embeddings, size)
-        tracks = tracker.update(found, stamp, motion if config.camera_motion else None)
+        found = Detections(table[:, :4], rescore(table[:, 4]), image_size=job.get("image_size"))
+        embed = None if embeddings is None else embeddings.__getitem__
+        tracks = tracker.update(found, stamp, motion if config.camera_motion else None, embed=embed)
         return np.concatenate([tracks.boxes, tracks.ids[:, None]], axis=1)
 
     return update

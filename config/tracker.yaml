@@ -20,8 +20,9 @@
       top_score: 0.0
 
     embedder:
-      # A timm model's hub name or folder, a ReID ONNX file, or `none` to track on motion alone.
-      model: "timm/mobilenetv3_small_100.lamb_in1k"
+      # `default`, which is shipped (non-commercial data); a timm model's hub name or folder; a ReID
+      # ONNX file; or `none` to track on motion alone.
+      model: "default"
 
     inference:
       # The engine. `auto` takes the first of these that works here; the first two need an NVIDIA
@@ -79,6 +80,11 @@
       # Weight of appearance. Higher trusts looks over motion, and merges more look-alikes; 0
       # ignores them.
       appearance_weight: 1.0
+      # `learned`: the most crops that are embedded, for each camera. Newcomers and unsure matches
+      # go first. Raise it for a crowd, and lower it for a slow embedder.
+      crops_per_second: 240.0
+      # Filter each box by its track's past. Off gives the detections' own.
+      steady_boxes: true
       # HAT's T: embeddings kept for each track.
       hat_history: 60
       # Weight of each embedding in a track's centroid, relative to the next newer.

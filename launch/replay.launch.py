@@ -34,7 +34,7 @@ ARGUMENTS = {
 }
 DEFAULTS = {"rate": "1", "queue_size": "300"}
 INPUTS = ("image", "detections", "depth", "camera_info")
-RESULTS = "/hat_tracker/(.+/)?(tracks|track_states|tracks_3d|markers)$"
+RESULTS = "/hat_tracker/(.+/)?(tracks|events|track_states|tracks_3d|markers)$"
 READY = re.compile(rb"tracking .+ -> ")  # the node's log line, once its models are loaded
 MATCHING_SECONDS = 3  # for the node and the recorder to find the publishers
 # A camera that was recorded as best effort would be played so, and lose frames.

@@ -1,10 +1,11 @@
 """A frame on its way through the camera engine, and what comes of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from hat_tracker_ros.spatial.positions import Located
-from hat_tracker_ros.tracking import Detections, ScoreScale, Tracks, TrackStates
+from hat_tracker_ros.tracking import Detections, ScoreScale, TrackEvent, Tracks, TrackStates
 from hat_tracker_ros.tracking.boxes import Array
 
 
@@ -23,6 +24,7 @@ class Frame:
     uploaded: Any = None  # the image on the embedder's GPU, if the detector has put it there
     seconds: dict[str, float] = field(default_factory=dict)  # taken by each stage
     image_size: tuple[int, int] | None = None  # outlasts the image
+    embeddings: Array | None = None  # of all strong detections, where they are to be saved
     rotation: int = 0  # degrees clockwise by which the source's image was turned for tracking
     canvas: Array | None = None  # what to draw on: the source's image, or else the nearest in time
     unwanted: dict[str, int] = field(default_factory=dict)  # boxes of classes that were left out
@@ -37,3 +39,4 @@ class Result(NamedTuple):
     tracks: Tracks
     states: TrackStates
     located: Located | None = None  # only with depth
+    events: Sequence[TrackEvent] = ()

@@ -11,7 +11,7 @@ from hat_tracker_ros.stream.engine import CameraEngine
 from hat_tracker_ros.stream.intake import Intake
 from hat_tracker_ros.stream.models import Models
 from hat_tracker_ros.stream.rotation import tracks_in_source_pixels
-from hat_tracker_ros.tracking import Detections, Tracks
+from hat_tracker_ros.tracking import Detections, TrackEvent, Tracks
 from hat_tracker_ros.tracking.boxes import Array
 
 
@@ -42,6 +42,11 @@ class Pipeline:
         self._engine = CameraEngine(self._config, self.models, self.class_names, self._id_source)
         self.tracker, self.class_names = self._engine.tracker, self._engine.class_names
         self._intake = Intake(self.class_names, self._config.cameras.rotation_of())
+
+    @property
+    def events(self) -> list[TrackEvent]:
+        """The births, returns, changes of ID and ends in the latest `process` or `reset`."""
+        return self.tracker.events()
 
     def reset(self) -> None:
         """Forget all tracks. Their IDs are not given out again."""

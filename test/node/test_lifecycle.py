@@ -5,6 +5,7 @@ import pytest
 pytest.importorskip("hat_tracker_ros.msg", reason="needs ROS 2 and the built package: scripts/test")
 
 from local_ros import image_message, running_node
+from model_helpers import HUB_EMBEDDER
 from node_helpers import EVERY_FRAME, QUICK, change_state, ids, set_parameter
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("default_pipeline")]
@@ -61,6 +62,7 @@ def test_thresholds_and_classes_change_while_tracking(frames):
 
 def test_a_first_start_shows_its_progress(tmp_path):
     settings, log = [f"inference.cache_dir={tmp_path}/cache"], tmp_path / "log"
+    settings.append(f"embedder.model={HUB_EMBEDDER}")
     with log.open("w") as file, running_node(settings, ["image", "detections"], stderr=file) as rig:
         rig.start_camera()
     assert "exporting timm/" in log.read_text() and list(tmp_path.glob("cache/*.onnx"))

@@ -9,7 +9,7 @@ import pytest
 pytest.importorskip("hat_tracker_ros.msg", reason="needs ROS 2 and the built package: scripts/test")
 
 from diagnostic_msgs.msg import DiagnosticStatus
-from hat_tracker_ros.msg import Track
+from hat_tracker_ros.msg import Track, TrackEvent
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
 from rcl_interfaces.msg import Parameter, ParameterValue
@@ -71,6 +71,8 @@ def test_what_is_not_valid_now_is_refused_in_every_state(rig):
 
 @pytest.mark.parametrize("cause", ["reset", "deactivate", "shutdown", "Ctrl-C"])
 def test_every_track_ends_once_and_subscribers_hold_no_box(cause, rig):
+    events = rig.listen(TrackEvent, "events")
+    rig.values()  # by now the node has matched it
     for stamp, lefts in ((1, (0, 200)), (1.1, (0, 200)), (1.2, (0,))):
         rig.ask(walkers(stamp, *lefts))
     if cause == "Ctrl-C":
@@ -82,6 +84,13 @@ def test_every_track_ends_once_and_subscribers_hold_no_box(cause, rig):
         assert rig.call(Trigger, "reset").success if cause == "reset" else change_state(rig, cause)
         assert rig.call(Trigger, "reset").success
         rig.values()
+    born, ended = (TrackEvent.BORN, ""), (TrackEvent.ENDED, "reset")
+    assert [(one.id, (one.kind, one.reason)) for one in events] == [
+        (1, born),
+        (2, born),
+        (1, ended),
+        (2, ended),
+    ]
     assert len(rig.tracks) == len(rig.states) == 4 and not rig.tracks[-1].detections
     assert [(one.id, one.state) for one in rig.states[-1].tracks] == [
         (1, Track.ENDED),

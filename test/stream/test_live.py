@@ -13,7 +13,7 @@ from hat_tracker_ros.offline.latency import with_latency
 from hat_tracker_ros.offline.remarks import Remarks
 from hat_tracker_ros.stream.live import LiveEngine
 from hat_tracker_ros.stream.models import Models
-from hat_tracker_ros.tracking import Detections, TrackState
+from hat_tracker_ros.tracking import Detections, EventKind, TrackState
 from moving_scenes import figure, picture, swerving
 
 RATE = 20
@@ -63,7 +63,7 @@ def test_a_box_stays_on_a_swerving_figure_however_late_its_detections(latency, z
 
     results = play(frame_at, 2 * latency + 2, latency)
     assert not shown(results[: round(latency * RATE)])
-    for frame, tracks, states, _ in results[round(latency * RATE) :]:
+    for frame, tracks, states, *_ in results[round(latency * RATE) :]:
         assert tracks.ids.tolist() == [1] and states.states.tolist() == [TrackState.TRACKED]
         assert tracks.boxes / zoom == pytest.approx(np.array(swerving(frame.stamp)), abs=8)
         assert np.array_equal(states.boxes, tracks.boxes)
@@ -163,7 +163,7 @@ def test_a_box_stays_inside_the_image_and_goes_when_its_figure_has_left():
     ids=["vanished", "covered lens", "another size"],
 )
 def test_a_box_that_cannot_be_followed_is_lost_at_once(image):
-    _, tracks, states, _ = show(tracking([figure(300)]), frame_of([], 0.05, image))
+    _, tracks, states, *_ = show(tracking([figure(300)]), frame_of([], 0.05, image))
     assert not len(tracks) and states.states.tolist() == [TrackState.LOST]
 
 
@@ -221,7 +221,7 @@ def test_detections_that_are_too_late_are_refused():
 
 def test_a_looping_bag_ends_the_tracks():
     engine = tracking([figure(300)])
-    _, tracks, states, _ = show(engine, frame := frame_of([figure(300)], -40))
+    _, tracks, states, *_ = show(engine, frame := frame_of([figure(300)], -40))
     assert not len(tracks) and states.states.tolist() == [TrackState.ENDED]
     engine.add_detections(frame)
     assert show(engine, frame_of([figure(300)], -39.9)).states.ids.tolist() == [2]
@@ -243,7 +243,15 @@ def test_results_agree_with_themselves_and_every_track_ends_once(seed):
         pending = [one for one in [*pending, frame] if 0 <= stamp - one.stamp < 5]
         while pending and random.random() < 0.5:
             engine.add_detections(pending.pop(0))
-        _, tracks, states, _ = engine.result(frame)
+        _, tracks, states, _, events = engine.result(frame)
+        born, gone = (
+            {one.id for one in events if one.kind == kind}
+            for kind in (EventKind.BORN, EventKind.ENDED)
+        )
+        assert born == set(states.ids) - known and gone == set(
+            states.ids[states.states == TrackState.ENDED]
+        )
+        assert (states.seconds_since_seen <= states.ages + 1e-9).all()
         assert set(states.ids[states.states == TrackState.TRACKED]) == set(tracks.ids)
         assert len(set(states.ids) - ended) == len(states) and known - ended <= set(states.ids)
         assert all(np.isfinite(column).all() for column in vars(states).values())

@@ -31,7 +31,7 @@ def test_a_frame_waits_for_late_depth_and_is_predicted_meanwhile():
     early = locator.predict(frame).located.positions
     assert (early.means[0, 2], early.seconds_since_depth[0]) == pytest.approx((4, 0.03), abs=0.001)
     locator.add_depth(plain_depth(METRES, 1.03))
-    ((*_, late),) = locator.release(0.02)
+    (late,) = (result.located for result in locator.release(0.02))
     assert late.measured.all() and late.positions.seconds_since_depth[0] == 0
 
 

@@ -3,23 +3,37 @@
 import gc
 import sys
 
+import hypothesis
 import numpy as np
 import pytest
+from hypothesis import strategies as st
 
 from hat_tracker_ros.errors import InputError
-from hat_tracker_ros.tracking import Detections, Tracker, TrackerConfig, TrackState
+from hat_tracker_ros.tracking import (
+    Detections,
+    EventKind,
+    StrangerPrior,
+    Tracker,
+    TrackerConfig,
+    TrackState,
+)
 from hat_tracker_ros.tracking.identity.crops import crop_quality
 from hat_tracker_ros.tracking.neighbours import find_overlaps
 from hat_tracker_ros.tracking.tracker import MAX_REMEMBERED
 
 
 class Stage:
-    def __init__(self, width=128, likeness=1.0, rate=10, people=30, **settings):
+    def __init__(
+        self, width=128, likeness=1.0, rate=10, people=30, knows_strangers=False, **settings
+    ):
         self.random = np.random.default_rng(0)
         self.ids_given = set()
         self.looks = likeness * self.random.normal(size=width)
         self.looks = self.looks + self.random.normal(size=(people, width))
-        self.tracker, self.time, self.rate = Tracker(TrackerConfig(**settings)), 0.0, rate
+        common = likeness**2 / (likeness**2 + 1)
+        prior = StrangerPrior(common, 0.15 * (1 - common)) if knows_strangers else None
+        self.tracker = Tracker(TrackerConfig(**settings), stranger_prior=prior)
+        self.time, self.rate, self.events, self.embedded = 0.0, rate, [], []
 
     def show(self, lefts, seconds):
         """`lefts` maps each person to a place. Returns each person's ID in the last frame."""
@@ -30,8 +44,17 @@ class Stage:
             embeddings = self.looks[people] + 0.4 * self.random.normal(
                 size=self.looks[people].shape
             )
-            found = Detections(boxes, [0.9] * len(people), None, embeddings)
-            tracks = self.tracker.update(found, self.time)
+
+            def embed(rows, embeddings=embeddings):
+                self.embedded.append(len(rows))
+                return embeddings[rows]
+
+            found = Detections(boxes, [0.9] * len(people))
+            tracks = self.tracker.update(found, self.time, embed=embed)
+            self.events += [
+                (one.kind.name, one.id, one.previous_id, one.reason)
+                for one in self.tracker.events()
+            ]
             given = {
                 people[i]: t for i, t in zip(tracks.detection_indices, tracks.ids, strict=True)
             }
@@ -42,7 +65,7 @@ class Stage:
 @pytest.mark.parametrize(("width", "likeness"), [(64, 0), (512, 1), (2048, 10)])
 @pytest.mark.parametrize("count", [1, 2, 3, 20])
 def test_whoever_returns_gets_the_old_id_anywhere_and_a_stranger_a_new_one(width, likeness, count):
-    stage = Stage(width, likeness)
+    stage = Stage(width, likeness, knows_strangers=count == 1)
     others = {person: 200 * person for person in range(1, count)}
     before = stage.show({0: 0} | others, 3)
     stage.show(others, 3)
@@ -72,6 +95,10 @@ def test_a_swap_that_motion_missed_is_undone():
     stage = Stage()
     before = stage.show({0: 0, 1: 70, 2: 600}, 3)
     assert stage.show({0: 70, 1: 0, 2: 600}, 1.5) == before
+    assert sorted(stage.events[3:]) == [
+        ("RENAMED", 1, 2, "exchanged"),
+        ("RENAMED", 2, 1, "exchanged"),
+    ]
 
 
 def test_a_change_of_light_breaks_no_track():
@@ -104,11 +131,13 @@ def test_hat_knows_look_alikes_again_whom_the_raw_cosine_cannot_tell_apart(setti
     random, tracker = np.random.default_rng(0), Tracker(TrackerConfig(**settings))
     people = 3 * random.normal(size=64) + random.normal(size=(6, 64))
     light = 4 * random.normal(size=(3, 64))  # changes a crop far more than who is in it
+    elsewhere = 1.5 * random.normal(size=(6, 3))
 
     def show(lefts, frames):
         boxes = [[left, 100, left + 50, 250] for left in lefts]
         for frame in frames:
-            noise = random.normal(size=(6, 3)) @ light + 0.2 * random.normal(size=(6, 64))
+            lighting = random.normal(size=(6, 3)) if frame < 100 else elsewhere
+            noise = lighting @ light + 0.2 * random.normal(size=(6, 64))
             tracks = tracker.update(Detections(boxes, [0.9] * 6, None, people + noise), frame / 10)
         return set(zip(tracks.detection_indices, tracks.ids, strict=True))
 
@@ -139,7 +168,7 @@ def test_memory_is_bounded():
 def test_crop_quality(box, clear, framed):
     found = Detections([box, [100, 100, 150, 250]], [1, 1], None, np.eye(2), (640, 480))
     found.overlaps = find_overlaps(found.boxes)
-    clarity, framing = crop_quality(found, np.ones(2, bool), 1)
+    clarity, framing = crop_quality(found, np.ones(2, bool))
     assert (clarity[0] == 1, framing[0] == 1) == (clear, framed)
 
 
@@ -168,8 +197,96 @@ def test_thousands_of_short_tracks_leave_nothing_behind():
     stage, blocks = Stage(width=64, people=3000), []
     for first in range(0, 3000, 3):
         stage.show({first + index: 200 * index + first % 7 * 1000 for index in range(3)}, 0.4)
-        stage.ids_given.clear()
+        stage.ids_given.clear(), stage.events.clear(), stage.embedded.clear()
         if first in (900, 2997):
             gc.collect()
             blocks.append(sys.getallocatedblocks())
     assert blocks[1] - blocks[0] < 500 and len(stage.tracker.states()) < 2 * MAX_REMEMBERED
+
+
+@pytest.mark.parametrize("knows_strangers", [True, False])
+def test_someone_who_is_alone_keeps_their_id_from_strangers_even_in_their_place(knows_strangers):
+    for stranger in range(1, 20):
+        stage = Stage(knows_strangers=knows_strangers)
+        stage.show({0: 0}, 2)
+        stage.show({}, 4)
+        assert stage.show({stranger: 0}, 1.5) == {stranger: 2}
+
+
+def test_a_young_id_merges_into_the_older_one_once_its_crops_are_clear():
+    stage = Stage()
+    stage.show({0: 0, 1: 300}, 3)
+    stage.show({1: 300}, 4)
+    assert stage.show({9: 3000, 1: 300}, 0.6)[9] == 3  # as if cut by the border
+    stage.looks[9] = stage.looks[0]
+    assert stage.show({9: 3000, 1: 300}, 2)[9] == 1
+    assert stage.events[2:] == [
+        ("BORN", 3, 0, ""),
+        ("RENAMED", 1, 3, "merged"),
+        ("RETURNED", 1, 0, "appearance"),
+        ("ENDED", 3, 0, "merged"),
+    ]
+
+
+def test_an_id_that_passed_to_a_lost_object_is_handed_back_and_its_own_is_lost_in_that_place():
+    stage = Stage()
+    stage.show({0: 0, 1: 100, 2: 600}, 4)
+    stage.show({1: 100, 2: 600}, 3)
+    stage.looks[1] = stage.looks[0]
+    assert stage.show({1: 100, 2: 600}, 2)[1] == 1
+    assert ("RENAMED", 1, 2, "corrected") in stage.events
+    lost = (states := stage.tracker.states())[states.ids == 2]
+    assert (
+        lost.states == TrackState.LOST
+        and lost.boxes[0, 0] == 100
+        and lost.ages > lost.seconds_since_seen
+    )
+
+
+@pytest.mark.parametrize(("left", "is_known"), [(0, True), (400, False)])
+def test_a_standing_object_is_known_in_its_place_after_the_light_has_dimmed(left, is_known):
+    stage = Stage(knows_strangers=True)
+    stage.show({0: 0}, 3)
+    stage.show({}, 4)
+    stage.looks[0] += 1.35 * stage.random.normal(size=128)
+    assert (stage.show({0: left}, 1.5) == {0: 1}) == is_known
+
+
+def test_crops_are_embedded_when_it_matters_and_many_arrivals_make_no_spike():
+    stage = Stage(rate=30)
+    crowd = {person: 200 * person for person in range(20)}
+    before = stage.show(crowd, 4)
+    assert max(stage.embedded) <= 8
+    stage.embedded.clear()
+    stage.show(crowd, 2)
+    assert 0 < sum(stage.embedded) < 20 * 60 / 5
+    stage.show({}, 4)
+    assert stage.show({person: 9000 - left for person, left in crowd.items()}, 2) == before
+    assert max(stage.embedded) <= 8
+
+
+@hypothesis.settings(max_examples=15)
+@hypothesis.given(st.integers(0, 2**32 - 1))
+def test_events_alone_tell_which_ids_exist_and_no_field_contradicts_another(seed):
+    random, stage, alive = np.random.default_rng(seed), Stage(people=5, memory_seconds=6), set()
+    for _ in range(8):
+        people = random.permutation(5)[: random.integers(5)]
+        lefts = dict(zip(people, 100 * random.permutation(5), strict=False))
+        for _ in range(random.integers(3, 40)):
+            stage.show(lefts, 0.1)
+            states, ended = stage.tracker.states(), set()
+            for event in stage.tracker.events():
+                assert (event.id in alive) != (event.kind == EventKind.BORN)
+                alive.add(event.id)
+                ended |= {event.id} if event.kind == EventKind.ENDED else set()
+            assert (
+                set(states.ids) == alive
+                and set(states.ids[states.states == TrackState.ENDED]) == ended
+            )
+            assert (states.seconds_since_seen <= states.ages).all()
+            assert ((states.seconds_since_seen == 0) >= (states.states == TrackState.TRACKED)).all()
+            alive -= ended
+    stage.tracker.reset()
+    assert {(one.id, one.reason) for one in stage.tracker.events()} == {
+        (key, "reset") for key in alive
+    }

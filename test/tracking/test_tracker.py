@@ -261,7 +261,9 @@ def test_ids_are_unique_and_ended_ones_never_return(seed):
         tracks, states = tracker.update(found, stamp), tracker.states()
 
         assert len(set(tracks.detection_indices)) == len(tracks)
-        assert np.array_equal(tracks.boxes, boxes[tracks.detection_indices])
+        seen = states[states.states == TrackState.TRACKED]
+        assert np.array_equal(seen.boxes[seen.ids.argsort()], boxes[tracks.detection_indices])
+        assert (tracks.boxes[:, 2:] > tracks.boxes[:, :2]).all()
         assert set(states.ids[states.states == TrackState.TRACKED]) == set(tracks.ids)
         assert len(set(states.ids) - ended) == len(states) and (states.ids > 0).all()
         assert all(np.isfinite(column).all() for column in vars(states).values())
@@ -287,3 +289,37 @@ def test_a_track_that_motion_no_longer_follows_has_no_velocity_or_prediction():
         states = tracker.states()
         assert states.states.tolist() == [TrackState.LOST] and states.boxes.any()
         assert states.velocities.any() == states.predicted_boxes.any() == is_current
+
+
+@pytest.mark.parametrize("weights", ["default", "synthetic"])
+def test_boxes_are_steadied_and_do_not_lag(weights):
+    def track(noise, **settings):
+        tracker = Tracker(TrackerConfig(weights=weights, **settings))
+        found = [
+            tracker.update(Detections([box], [0.9]), n / 15).boxes
+            for n, box in enumerate(true + noise)
+        ]
+        return np.concatenate(found)[20:] - true[20:]
+
+    true = np.array([0.0, 0, 60, 160]) + np.arange(150)[:, None] * [5, 1, 5, 1]
+    noise = np.random.default_rng(0).normal(0, 3, true.shape)
+    assert not track(0).any()
+    steady, raw = track(noise), track(noise, steady_boxes=False)
+    assert raw == pytest.approx(noise[20:])
+    assert steady.std() < 0.8 * raw.std() and np.abs((steady - raw).mean(axis=0)).max() < 0.5
+    shakes = [np.diff(one[:, 3] - one[:, 1]).std() for one in (steady, raw)]
+    assert shakes[0] < 0.6 * shakes[1]
+
+
+def test_weights_without_a_box_filter_still_load(tmp_path):
+    import onnx
+
+    from hat_tracker_ros.tracking.association.network import SHIPPED_WEIGHTS
+
+    weights = onnx.load(SHIPPED_WEIGHTS["default"])
+    onnx.helper.set_model_props(weights, {"format": "hat_tracker_ros/weights/1"})
+    onnx.save(weights, tmp_path / "old.onnx")
+    tracker = Tracker(TrackerConfig(weights=str(tmp_path / "old.onnx")))
+    for step in range(12):
+        tracks = tracker.update(Detections([[0, 0, 60, 160 + 8 * (step % 2)]], [0.9]), step / 15)
+    assert tracks.ids.tolist() == [1] and 160 < tracks.boxes[0, 3] < 167.5

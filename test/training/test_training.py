@@ -145,3 +145,24 @@ def test_other_files_are_refused_as_weights(tmp_path):
     torch.save(new_model().state_dict(), tmp_path / "pickle.pt")
     with pytest.raises(InputError, match="as an ONNX model"):
         Tracker(TrackerConfig(weights=str(tmp_path / "pickle.pt")))
+
+
+@pytest.mark.slow
+def test_an_embedder_learns_from_its_teacher(shared, osnet, tmp_path, monkeypatch):
+    from hat_tracker_ros.config import EmbedderConfig, InferenceConfig
+    from hat_tracker_ros.training.embedder import distil
+    from hat_tracker_ros.vision.embedder import Embedder
+    from hat_tracker_ros.vision.sample import sample_scene
+
+    monkeypatch.setattr(distil, "PEOPLE_PER_ROUND", 640)
+    data, out = str(shared / "data/mot15/TUD-Campus"), tmp_path / "student.onnx"
+    assert main(["train", data, f"--teacher={osnet}", f"--out={out}", "--rounds=1"]) == 0
+    cosines = []
+    for model, width in ((osnet, 512), (out, distil.DIMENSIONS)):
+        embedder = Embedder(
+            EmbedderConfig(model=str(model)), InferenceConfig(cache_dir=str(tmp_path))
+        )
+        found = embedder.embed(*sample_scene(2400, 400, 32))[:, :width]
+        cosines.append(np.corrcoef(found - found.mean(axis=0))[np.triu_indices(32, 1)])
+    assert np.corrcoef(cosines)[0, 1] > 0.45
+    assert main(["train", "--synthetic", f"--teacher={osnet}", f"--out={out}"]) == 1

@@ -12,7 +12,7 @@ def build_parser() -> ArgumentParser:
         ("eval", _eval, "score results against labels, or describe them"),
         ("convert", _convert, "make a bag of a sequence or video, or update an older bag"),
         ("discriminability", _discriminability, "measure an embedder, with and without HAT"),
-        ("train", _train, "train TrackSSM and the link scorer"),
+        ("train", _train, "train the tracker's networks, or an embedder"),
         ("prepare", _add_settings, "download and export the models, for use offline"),
     ):
         add_arguments(commands.add_parser(name, help=text))
@@ -117,6 +117,17 @@ def _train(parser: ArgumentParser) -> None:
     data = parser.add_mutually_exclusive_group(required=True)
     data.add_argument("data", type=Path, nargs="?", help="MOTChallenge sequences with gt/gt.txt")
     data.add_argument("--synthetic", action="store_true", help="train on invented scenes alone")
+    part = parser.add_mutually_exclusive_group()
+    part.add_argument(
+        "--teacher",
+        metavar="FILE.onnx",
+        help="train an embedder instead, to imitate this ReID model; the sequences need images",
+    )
+    part.add_argument(
+        "--box-filter-for",
+        metavar="WEIGHTS",
+        help="keep the network of these weights, and train only the filter that steadies boxes",
+    )
     parser.add_argument("--out", type=Path, required=True, metavar="FILE.onnx")
     parser.add_argument(
         "--rounds", type=int, default=30, help="about a minute each (default: %(default)s)"

@@ -47,10 +47,10 @@ class DetectorConfig(Section):
 
 class EmbedderConfig(Section):
     model: str = Field(
-        default="timm/mobilenetv3_small_100.lamb_in1k",
+        default="default",
         min_length=1,
-        description="A timm model's hub name or folder, a ReID ONNX file, "
-        "or `none` to track on motion alone.",
+        description="`default`, which is shipped (non-commercial data); a timm model's hub name or "
+        "folder; a ReID ONNX file; or `none` to track on motion alone.",
     )
 
 

@@ -100,6 +100,17 @@ class TrackerConfig(Section):
         description="Weight of appearance. Higher trusts looks over motion, and merges more "
         "look-alikes; 0 ignores them.",
     )
+    crops_per_second: float = Field(
+        default=240.0,
+        ge=1,
+        le=100_000,
+        description="`learned`: the most crops that are embedded, for each camera. Newcomers and "
+        "unsure matches go first. Raise it for a crowd, and lower it for a slow embedder.",
+    )
+    steady_boxes: bool = Field(
+        default=True,
+        description="Filter each box by its track's past. Off gives the detections' own.",
+    )
     hat_history: int = Field(
         default=60, ge=2, le=1000, description="HAT's T: embeddings kept for each track."
     )

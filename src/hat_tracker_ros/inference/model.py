@@ -39,7 +39,10 @@ class Model:
         self._cpu_backend = "onnxruntime"
         self._stored = StoredModel(name, role, config)
         for backend in (config.backend,) if self._is_named else backends.BACKENDS:
-            if cause := backends.obstacle(backend):
+            cause = backends.obstacle(backend)
+            if not cause and backend == "torch" and self._stored.is_onnx_file:
+                cause = "it runs hub models and folders; an ONNX file needs TensorRT"
+            if cause:
                 self._pass_over(backend, cause)
             elif backend in backends.GPU_BACKENDS:
                 self._gpu_backends.append(backend)
@@ -139,8 +142,6 @@ class Model:
             from hat_tracker_ros.inference.tensorrt_engine import TensorRtEngine
 
             return TensorRtEngine(self._path, precision, shapes, cache_folder(self._config))
-        if self._stored.is_onnx_file:
-            raise InputError("it runs hub models and folders; an ONNX file needs TensorRT")
         from hat_tracker_ros.inference.torch_engine import TorchEngine
 
         folder = self._stored.weights_folder(may_download=self._is_named)

@@ -67,13 +67,17 @@ def load_network(role: Role, folder: Path, for_export: bool = False) -> Network:
     return network
 
 
-def _embedder(folder: Path) -> Network:
+def load_backbone(folder: Path) -> nn.Module:
     import timm
 
-    backbone = timm.create_model(
+    backbone: nn.Module = timm.create_model(
         f"local-dir:{folder}", pretrained=True, features_only=True, out_indices=tuple(range(STAGES))
     )
-    example = torch.zeros(2, 3, *CROP_SHAPE)
+    return backbone
+
+
+def _embedder(folder: Path) -> Network:
+    backbone, example = load_backbone(folder), torch.zeros(2, 3, *CROP_SHAPE)
     return Network(StripedFeatures(backbone), example, {0: "crops"}, ["embeddings"], {})
 
 

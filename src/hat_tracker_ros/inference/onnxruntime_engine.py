@@ -16,8 +16,8 @@ class OnnxRuntimeEngine:
     description = "onnxruntime f32"
     device = HOST
 
-    def __init__(self, path: Path, threads: int) -> None:
-        self.path = path
+    def __init__(self, model: Path | bytes, threads: int) -> None:
+        path = self.path = model if isinstance(model, Path) else Path("the embedded model")
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.log_severity_level = _FATAL_ONLY
@@ -25,7 +25,7 @@ class OnnxRuntimeEngine:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
             self._session = onnxruntime.InferenceSession(
-                str(path), options, providers=["CPUExecutionProvider"]
+                model, options, providers=["CPUExecutionProvider"]
             )
         except Exception as error:  # its exceptions share no narrower base
             raise InputError(f"cannot load {path} as an ONNX model: {last_line(error)}") from error

@@ -5,7 +5,7 @@ from typing import Any
 
 from hat_tracker_ros.frame import Result
 from hat_tracker_ros.messages.markers import Markers
-from hat_tracker_ros.messages.tracks import Package, detection_array, track_array
+from hat_tracker_ros.messages.tracks import Package, detection_array, track_array, track_events
 from hat_tracker_ros.messages.tracks_3d import detection_3d_array
 from hat_tracker_ros.tracking.boxes import Array
 from hat_tracker_ros.vision.drawing import Overlay
@@ -13,6 +13,7 @@ from hat_tracker_ros.vision.drawing import Overlay
 # The package and type of each.
 TOPICS = {
     "tracks": ("vision_msgs", "Detection2DArray"),
+    "events": ("hat_tracker_ros", "TrackEvent"),
     "track_states": ("hat_tracker_ros", "TrackArray"),
     "tracks_3d": ("vision_msgs", "Detection3DArray"),
     "markers": ("visualization_msgs", "MarkerArray"),
@@ -40,20 +41,22 @@ class ResultMessages:
         in_metres = located and topic in ("tracks_3d", "markers") and located.frame_id
         return package("std_msgs").Header(stamp=stamp, frame_id=in_metres or given.frame_id)
 
-    def build(self, topic: str, result: Result) -> Any | None:
-        """None where the result has nothing for that topic."""
+    def build(self, topic: str, result: Result) -> list[Any]:
+        """The result's messages on that topic."""
         located, names, package = result.located, self._class_names, self._package
         header = self.header(result, topic)
         match topic:
             case "tracks":
-                return detection_array(package, header, result.tracks, names)
+                return [detection_array(package, header, result.tracks, names)]
+            case "events":
+                return track_events(package, header, result, names)
             case "track_states":
-                return track_array(package, header, result, names)
+                return [track_array(package, header, result, names)]
             case "tracks_3d" if located and located.measured is not None:
                 packages = package("vision_msgs"), package("geometry_msgs")
-                return detection_3d_array(*packages, header, result, names, self._spare)
+                return [detection_3d_array(*packages, header, result, names, self._spare)]
             case "markers" if located:
-                return self.markers.draw(header, result, names)
+                return [self.markers.draw(header, result, names)]
             case "overlay" if result.frame.canvas is not None:
-                return self._image_message(header, self._overlay.draw_result(result, names))
-        return None
+                return [self._image_message(header, self._overlay.draw_result(result, names))]
+        return []

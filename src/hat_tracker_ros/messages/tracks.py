@@ -27,7 +27,8 @@ def detection_array(package: Package, header: Any, tracks: Tracks, names: Sequen
 
 
 def track_array(package: Package, header: Any, result: Result, names: Sequence[str]) -> Any:
-    vision, own, (*_, states, located) = package("vision_msgs"), package("hat_tracker_ros"), result
+    vision, own = package("vision_msgs"), package("hat_tracker_ros")
+    states, located = result.states, result.located
     columns = {
         "id": states.ids.tolist(),
         "state": states.states.tolist(),
@@ -46,6 +47,17 @@ def track_array(package: Package, header: Any, result: Result, names: Sequence[s
         rows = [row | more for row, more in zip(rows, in_metres, strict=True)]
     tracks, frame_id = [own.Track(**row) for row in rows], located.frame_id if located else ""
     return own.TrackArray(header=header, tracks=tracks, position_frame_id=frame_id)
+
+
+def track_events(package: Package, header: Any, result: Result, names: Sequence[str]) -> list[Any]:
+    message = package("hat_tracker_ros").TrackEvent
+    return [
+        message(
+            header=header,
+            **event._asdict() | {"kind": int(event.kind), "class_id": names[event.class_id]},
+        )
+        for event in result.events
+    ]
 
 
 def _boxes(vision: Any, boxes: Array) -> list[Any]:

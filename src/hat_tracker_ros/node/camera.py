@@ -241,7 +241,7 @@ class Camera:
             ready = self._ready(locator)
             # The states go out now, with a predicted position if this frame's depth is late.
             located = locator.predict(result) if locator.is_waiting else ready[-1]
-        self._send(located, epoch, "track_states")
+        self._send(located, epoch, "events", "track_states")
         for located in ready:
             self._send(located, epoch, "tracks_3d", "markers")
         self._send(result, epoch, "overlay")
@@ -273,7 +273,7 @@ class Camera:
                 self._published = result
             elif "track_states" in topics:
                 is_live = result.states.states != TrackState.ENDED
-                self._published = result._replace(states=result.states[is_live])
+                self._published = result._replace(states=result.states[is_live], events=())
         return True
 
     def _now(self) -> float:

@@ -77,7 +77,7 @@ class LiveCamera(Camera):
     def _detect(self, read: Callable[[], Frame], epoch: int) -> None:
         """On the detector's worker."""
         models, config = self._engine.models, self._engine.config
-        frame = models.embed(models.detect(read(), config), config)
+        frame = models.detect(read(), config)
         self._worker.submit(
             partial(self._detector_step, partial(self._correct, frame), epoch), lane=self._engine
         )

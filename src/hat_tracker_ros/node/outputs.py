@@ -6,16 +6,17 @@ from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
-import numpy as np
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 
 from hat_tracker_ros.frame import Result
+from hat_tracker_ros.limits import MAX_TRACKS
 from hat_tracker_ros.messages.markers import Markers
 from hat_tracker_ros.messages.topics import TOPICS, ResultMessages
 from hat_tracker_ros.node.topics import under
-from hat_tracker_ros.tracking import TrackState
 from hat_tracker_ros.tracking.boxes import Array
+
+_QUEUES = {"overlay": 1, "events": MAX_TRACKS}  # one frame can have an event for every track
 
 
 class Outputs:
@@ -25,7 +26,7 @@ class Outputs:
             name: node.create_publisher(
                 getattr(message_package(package), kind),
                 f"~/{under(camera, name)}",
-                1 if kind == "Image" else 10,
+                _QUEUES.get(name, 10),
             )
             for name, (package, kind) in TOPICS.items()
         }
@@ -41,10 +42,9 @@ class Outputs:
 
     def end_all(self, held: Result) -> None:
         """Tell subscribers that the tracks of the latest result have ended."""
-        states = held.states[np.arange(len(held.states))]
-        states.states[:] = TrackState.ENDED
-        ended = Result(held.frame, held.tracks[:0], states)
-        for publish in self.publications(ended, ("tracks", "track_states")):
+        states, events = held.states.ended("reset")
+        ended = Result(held.frame, held.tracks[:0], states, events=[*held.events, *events])
+        for publish in self.publications(ended, ("tracks", "events", "track_states")):
             publish()
         if held.located:
             header = self._messages.header(held, "tracks_3d")
@@ -60,7 +60,7 @@ class Outputs:
         for topic in topics:
             publisher = self._publishers[topic]
             is_wanted = topic == "tracks" or publisher.get_subscription_count()
-            if is_wanted and (message := self._messages.build(topic, result)):
+            for message in self._messages.build(topic, result) if is_wanted else ():
                 yield partial(publisher.publish, message)
 
 

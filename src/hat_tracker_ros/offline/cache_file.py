@@ -61,10 +61,10 @@ def _written(frame: Frame) -> bytes:
     """JSON gives every float back exactly."""
     found, motion = frame.detections, frame.camera_motion
     assert found is not None
-    embeddings = np.empty((0, 0)) if found.embeddings is None else found.embeddings
+    embeddings = np.empty((0, 0)) if frame.embeddings is None else frame.embeddings
     rows = np.flatnonzero(embeddings.any(axis=1))  # weak detections have only zeros
     header, scale = (nanoseconds(frame.header), frame.header.frame_id), astuple(frame.score_scale)
-    values = [frame.number, frame.stamp, frame.arrival, header, scale, motion, found.image_size]
+    values = [frame.number, frame.stamp, frame.arrival, header, scale, motion]
     values += [found.boxes, found.scores, found.class_ids, rows, embeddings.shape[1]]
     values.append([frame.image_size, frame.rotation, frame.unwanted])
     line = json.dumps(values, default=np.ndarray.tolist).encode()
@@ -72,13 +72,13 @@ def _written(frame: Frame) -> bytes:
 
 
 def _read(values: list[Any], file: gzip.GzipFile) -> Frame:
-    number, stamp, arrival, header, scale, motion, size, *columns, rows, width, rest = values
+    number, stamp, arrival, header, scale, motion, *columns, rows, width, rest = values
     embeddings = np.zeros((len(columns[0]), width), np.float32)
     data = file.read(4 * width * len(rows) + 1)[:-1]
     embeddings[rows] = np.frombuffer(data, "<f4").reshape(len(rows), width)
-    found = Detections(columns[0], columns[1], columns[2], embeddings if width else None, size)
+    found = Detections(columns[0], columns[1], columns[2])
     scale, motion = ScoreScale(*map(tuple, scale)), motion and np.array(motion)
     frame = Frame(number, stamp, None, found, scale, plain_header(*header), arrival, motion)
     size, frame.rotation, frame.unwanted = rest
-    frame.image_size = size and tuple(size)
+    frame.image_size, frame.embeddings = size and tuple(size), embeddings if width else None
     return frame

@@ -123,11 +123,7 @@ class Run:
         detects_all = plan.cache or not plan.detector_latency
 
         def detect(frame: Frame) -> Frame:
-            return (
-                frame
-                if detects_all
-                else models.embed(models.detect(frame, plan.config), plan.config)
-            )
+            return frame if detects_all else models.detect(frame, plan.config)
 
         with closing(
             self._observed() if detects_all else read_ahead(self._source.frames)
@@ -159,7 +155,7 @@ class Run:
             for frame in stack.enter_context(closing(read_ahead(self._detected(frames)))):
                 observer.observe(frame)
                 if save:
-                    save(frame)
+                    save(engine.models.embed_all(frame, engine.class_names, plan.config))
                 yield frame
 
     def _detected(self, frames: Iterator[Frame]) -> Iterator[Frame]:

@@ -55,7 +55,7 @@ def _bag_writer(path: Path, class_names: list[str], overlay: bool) -> Iterator[W
 
         def write(result: Result) -> None:
             for topic, name in names.items():
-                if name and (message := messages.build(topic, result)):
+                for message in messages.build(topic, result) if name else ():
                     bag.add(f"/hat_tracker/{name}", result.frame.arrival, message)
 
         yield write

@@ -57,8 +57,8 @@ class Carried(Columns):
     detection_boxes: Boxes
 
     @classmethod
-    def of(cls, tracks: Tracks, velocities: Array, stamp: float) -> "Carried":
-        stamps, detections = np.full(len(tracks), stamp), (tracks.detection_indices, tracks.boxes)
+    def of(cls, tracks: Tracks, detected: Boxes, velocities: Array, stamp: float) -> "Carried":
+        stamps, detections = np.full(len(tracks), stamp), (tracks.detection_indices, detected)
         return cls(tracks.ids, tracks.boxes.copy(), velocities, stamps, stamps, *detections)
 
     def moved(self, before: View, after: View, camera_motion: Array | None) -> "Carried":

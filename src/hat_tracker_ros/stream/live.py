@@ -17,7 +17,7 @@ from hat_tracker_ros.limits import MAX_DETECTOR_LAG
 from hat_tracker_ros.stream.carried import Carried, View
 from hat_tracker_ros.stream.engine import CameraEngine
 from hat_tracker_ros.stream.models import Models
-from hat_tracker_ros.tracking import Detections, Tracks, TrackState, TrackStates
+from hat_tracker_ros.tracking import Detections, TrackEvent, Tracks, TrackState, TrackStates
 from hat_tracker_ros.tracking.boxes import Array, chained, warp
 from hat_tracker_ros.vision.camera_motion import CameraMotion, small_grey
 
@@ -31,7 +31,7 @@ CATCH_UP_STEP = 0.03  # seconds; images that are closer together are skipped whe
 MIN_SPACING = 0.1
 _NO_ROWS = np.zeros(0, np.intp)
 _NO_TRACKS = Tracks(_NO_ROWS, np.zeros((0, 4)), np.zeros(0), _NO_ROWS, _NO_ROWS)
-_NOTHING = Carried.of(_NO_TRACKS, np.zeros((0, 2)), 0)
+_NOTHING = Carried.of(_NO_TRACKS, _NO_TRACKS.boxes, np.zeros((0, 2)), 0)
 
 
 class LiveEngine(CameraEngine):
@@ -56,6 +56,7 @@ class LiveEngine(CameraEngine):
         self._since_update: Array | None = None  # the camera's motion over all of them
         self._states, self._updated_at = self.tracker.states(), 0.0
         self._ended: list[tuple[TrackStates, float]] = []  # not yet reported, and as of when
+        self._events: list[TrackEvent] = []  # likewise
         self._detected_at: float | None = None
         self._lifetimes: deque[float] = deque(maxlen=5)  # of the detector's latest results
         self._unanswered: View | None = None
@@ -132,13 +133,15 @@ class LiveEngine(CameraEngine):
         states.states[rows], states.boxes[rows] = TrackState.TRACKED, boxes
         is_carried = carried.detected_at < view.stamp
         states.predicted_boxes[rows[is_carried]] = boxes[is_carried]
+        states.boxes[rows[~is_carried]] = carried.detection_boxes[~is_carried]
         states.velocities[rows] = carried.velocities
         found = (states.scores[rows], states.class_ids[rows], carried.detection_indices)
         ended, self._ended = [_aged(one, view.stamp - then) for one, then in self._ended], []
         states = reduce(add, ended, states).without_stale_motion(
             self.config.tracker.max_lost_seconds
         )
-        return Result(frame, Tracks(carried.ids, boxes, *found), states)
+        events, self._events = self._events, []
+        return Result(frame, Tracks(carried.ids, boxes, *found), states, None, events)
 
     def _update_at(self, index: int, frame: Frame) -> Tracks:
         """Update the tracker at this view, which becomes the oldest."""
@@ -149,7 +152,10 @@ class LiveEngine(CameraEngine):
         self._since_update = chained(one.camera_motion for one in views)
         expected = dict(zip(view.carried.ids.tolist(), view.carried.boxes, strict=True))
         tracks = self.update(replace(frame, stamp=view.stamp, camera_motion=motion), expected)
-        states = self.tracker.states()
+        states, events = self.tracker.states(), self.tracker.events()
+        self._events += events
+        if renamed := [event.previous_id for event in events if event.previous_id]:
+            view.carried = view.carried[~np.isin(view.carried.ids, renamed)]
         has_ended = states.states == TrackState.ENDED
         self._states, self._updated_at = states[~has_ended], view.stamp
         if has_ended.any():
@@ -160,7 +166,8 @@ class LiveEngine(CameraEngine):
         """The view's boxes, now that its detections are known."""
         states, before = self._states, view.carried
         seen = states[states.states == TrackState.TRACKED]
-        found = Carried.of(tracks, seen.velocities[seen.ids.argsort()], view.stamp)
+        seen = seen[seen.ids.argsort()]
+        found = Carried.of(tracks, seen.boxes, seen.velocities, view.stamp)
         if view is not self._unanswered:  # an image that has waited gets the detections as they are
             confidence = frame.score_scale.to_common(tracks.scores)
             found = found[
@@ -192,10 +199,11 @@ class LiveEngine(CameraEngine):
 
     def _end_all(self) -> None:
         """Time has gone back, as in a looping bag."""
-        self._states.states[:] = TrackState.ENDED
-        ended = [(states, np.inf) for states, _ in [*self._ended, (self._states, 0)]]
+        last, events = self._states.ended("time_went_back")
+        ended = [(states, np.inf) for states, _ in [*self._ended, (last, 0)]]
+        events = self._events + events
         self.reset()
-        self._ended = ended
+        self._ended, self._events = ended, events
 
 
 def _aged(states: TrackStates, seconds: float) -> TrackStates:

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,8 +10,8 @@ from hat_tracker_ros.config import Config
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.frame import Frame
 from hat_tracker_ros.limits import check_detection_count
-from hat_tracker_ros.tracking import Detections
-from hat_tracker_ros.tracking.boxes import Mask
+from hat_tracker_ros.tracking.boxes import Array, Indices, Mask
+from hat_tracker_ros.vision.class_names import is_thing
 from hat_tracker_ros.vision.detector import Detector
 from hat_tracker_ros.vision.embedder import Embedder
 
@@ -48,17 +49,33 @@ class Models:
         frame.seconds["detector"] = time.perf_counter() - started
         return frame
 
-    def embed(self, frame: Frame, config: Config) -> Frame:
-        """Give its strong detections embeddings. The tracker matches the rest on motion alone."""
-        started, found = time.perf_counter(), frame.detections
-        if self.embedder and frame.image is not None and found is not None:
-            strong = strong_detections(frame, config)
-            pixels = frame.image if frame.uploaded is None else frame.uploaded
-            embeddings = np.zeros((len(found), self.embedder.dimensions), np.float32)
-            embeddings[strong] = self.embedder.embed(pixels, found.boxes[strong])
-            columns = (found.boxes, found.scores, found.class_ids, embeddings)
-            frame.detections, frame.uploaded = Detections(*columns, frame.image_size), None
+    def embed(self, frame: Frame, class_names: Sequence[str], rows: Indices) -> Array:
+        """The embeddings of these detections."""
+        if frame.embeddings is not None:
+            return frame.embeddings[rows]
+        assert self.embedder and frame.detections is not None
+        started, pixels = (
+            time.perf_counter(),
+            frame.image if frame.uploaded is None else frame.uploaded,
+        )
+        found = frame.detections[rows]
+        are_things = np.array(
+            [is_thing(key, class_names) for key in found.class_ids.tolist()], bool
+        )
+        embeddings = self.embedder.embed(pixels, found.boxes, are_things)
         frame.seconds["embedder"] = time.perf_counter() - started
+        return embeddings
+
+    def can_embed(self, frame: Frame) -> bool:
+        return frame.embeddings is not None or bool(self.embedder and frame.image is not None)
+
+    def embed_all(self, frame: Frame, class_names: Sequence[str], config: Config) -> Frame:
+        """All that a tracker could ask for, whatever its other settings."""
+        if self.embedder and frame.image is not None and frame.detections is not None:
+            embeddings = np.zeros((len(frame.detections), self.embedder.dimensions), np.float32)
+            strong = np.flatnonzero(strong_detections(frame, config))
+            embeddings[strong] = self.embed(frame, class_names, strong)
+            frame.embeddings = embeddings
         return frame
 
 

@@ -38,7 +38,7 @@ def tracks_in_source_pixels(tracks: Tracks, frame: Frame) -> Tracks:
 
 
 def in_source_pixels(result: Result) -> Result:
-    frame, tracks, states, located = result
+    frame, tracks, states, *_ = result
     if not frame.rotation or not frame.image_size:
         return result
     degrees, upright_size = -frame.rotation, frame.image_size
@@ -56,4 +56,5 @@ def in_source_pixels(result: Result) -> Result:
         velocities=velocities,
     )
     tracks = tracks_in_source_pixels(tracks, frame)
-    return Result(replace(frame, image=None, image_size=size), tracks, states, located)
+    frame = replace(frame, image=None, image_size=size)
+    return result._replace(frame=frame, tracks=tracks, states=states)

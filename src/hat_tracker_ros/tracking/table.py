@@ -17,6 +17,7 @@ class TrackTable(Columns):
     ids: Array  # 0 until confirmed
     confirmed: Array
     visible: Array  # seen in the latest frame
+    is_followed: Array  # by its motion; else it is known by appearance alone
     class_ids: Array
     groups: Array  # of the classes
     class_leads: Array  # the votes by which each label leads
@@ -34,6 +35,7 @@ class TrackTable(Columns):
             ids=np.zeros(count, np.int64),
             confirmed=np.zeros(count, bool),
             visible=np.ones(count, bool),
+            is_followed=np.ones(count, bool),
             class_ids=seen.class_ids,
             groups=seen.groups,
             class_leads=np.ones(count, int),
@@ -48,7 +50,7 @@ class TrackTable(Columns):
     def observe(self, rows: Indices, seen: Candidates) -> None:
         """Record this frame's sightings; every other track becomes unseen."""
         self.visible[:] = False
-        self.visible[rows] = True
+        self.visible[rows] = self.is_followed[rows] = True
         self.scores[rows] = seen.scores
         self.class_ids[rows], self.class_leads[rows] = vote(
             self.class_ids[rows], self.class_leads[rows], seen.class_ids
@@ -65,6 +67,13 @@ class TrackTable(Columns):
         """Two rows keep their paths, and trade who they are."""
         for column in (self.ids, self.confirmed, self.first_seen):
             column[pair] = column[pair[::-1]]
+
+    def copy_path(self, source: int, target: int) -> None:
+        """All but the latest sighting, which stays the source's alone."""
+        for history in (self.boxes, self.box_features, self.stamps):
+            history[target, :-1], history[target, -1] = history[source, 1:], history[source, -1]
+        for column in (self.scores, self.class_ids, self.predicted_boxes):
+            column[target] = column[source]
 
     def velocities(self) -> Array:
         """Pixels per second over the last half second seen, or the last step if that is longer."""

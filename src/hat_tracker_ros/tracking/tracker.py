@@ -19,18 +19,22 @@ from hat_tracker_ros.tracking.association.scene import make_scene
 from hat_tracker_ros.tracking.boxes import Array, Indices, Mask, are_sound, checked_affine, warp
 from hat_tracker_ros.tracking.candidates import Candidates, detection_features
 from hat_tracker_ros.tracking.classes import ClassGroups
+from hat_tracker_ros.tracking.identity.calibration import PriorByClass, StrangerPrior
 from hat_tracker_ros.tracking.identity.fusion import Fusion
 from hat_tracker_ros.tracking.identity.gallery import Gallery
 from hat_tracker_ros.tracking.identity.hat import HistoryAwareTransform, lengths
+from hat_tracker_ros.tracking.identity.roster import Roster
 from hat_tracker_ros.tracking.neighbours import find_overlaps
 from hat_tracker_ros.tracking.score_scale import ScoreScale
 from hat_tracker_ros.tracking.table import TrackTable
-from hat_tracker_ros.tracking.types import Detections, Tracks, TrackState, TrackStates
+from hat_tracker_ros.tracking.types import Detections, TrackEvent, Tracks, TrackState, TrackStates
 
 # A stamp further back than this is a new recording; a nearer one counts as no time passing.
 REWIND_SECONDS = 1.0
 # A slow detector must not lose the tracks that it saw in its previous frame.
 MAX_FRAME_INTERVAL = 5.0
+# Crops are budgeted by the seconds since the frame before: at most this many, or for a first frame.
+MAX_BUDGET_SECONDS, FIRST_INTERVAL = 0.25, 1 / 30
 MAX_REMEMBERED = 64  # lost tracks that are kept for their appearance alone
 ASSOCIATIONS: dict[str, Callable[[Gallery], Association]] = {
     "learned": Learned,
@@ -45,6 +49,8 @@ class Tracker:
     `score_scale` maps the detector's scores onto the scale of the config's thresholds. A track
     keeps to its class, or to its set among `confusable_classes`, where its label goes by vote.
     Trackers that share an `id_source`, such as one `itertools.count(1)`, never give the same ID.
+    `stranger_prior` says how alike the embedder makes different objects look, or gives that
+    for a class ID.
     `network` and `fusion` stand in for the configured weights and the fitted constants.
     """
 
@@ -55,15 +61,19 @@ class Tracker:
         score_scale: ScoreScale | None = None,
         confusable_classes: Iterable[Collection[int]] = (),
         id_source: Iterator[int] | None = None,
+        stranger_prior: StrangerPrior | PriorByClass | None = None,
         network: Network | None = None,
         fusion: Fusion | None = None,
     ) -> None:
         self._config = config = config or TrackerConfig()
         self._score_scale = score_scale or ScoreScale()
         self._classes = ClassGroups(confusable_classes)
-        self._id_source = id_source or itertools.count(1)
+        self._roster = Roster(id_source or itertools.count(1))
         self._network = network or ExportedNetwork(config.weights)
-        self._gallery = Gallery(HistoryAwareTransform.from_config(config), fusion or Fusion())
+        prior_of = stranger_prior if callable(stranger_prior) else lambda _: stranger_prior
+        self._gallery = Gallery(
+            HistoryAwareTransform.from_config(config), fusion or Fusion(), prior_of
+        )
         self._association = ASSOCIATIONS[config.association](self._gallery)
         self._stamp: float | None = None
         self._skipped = {"boxes": 0, "embeddings": 0}
@@ -77,27 +87,35 @@ class Tracker:
         stamp: float,
         camera_motion: ArrayLike | None = None,
         expected_boxes: Mapping[int, Array] | None = None,
+        embed: Callable[[Indices], Array] | None = None,
     ) -> Tracks:
         """Take one frame's detections, and return the confirmed tracks seen in it.
 
         `stamp` is in seconds. `camera_motion` is a 2 x 3 affine from the previous frame's pixels
         to this one's. `expected_boxes` says, by ID, where optical flow has carried tracks to.
-        Boxes with no area or with NaN are skipped.
+        `embed` gives the embeddings of the detections with these indices; the tracker then asks
+        only for those that matter. Boxes with no area or with NaN are skipped.
         """
-        self._check(detections, stamp)
+        self._check(detections, stamp, bool(embed))
         affine = None if camera_motion is None else checked_affine(camera_motion)
+        self._roster.begin_frame()
         stamp, interval, followed = self._advance_to(float(stamp))
         candidates = self._select(detections, stamp, interval or 0.0)
         problem = self._predict(followed, candidates, affine, expected_boxes or {})
+        if embed and len(candidates):
+            self._embed(problem, embed, interval)
         rows, columns = self._association.match(problem)
         self._table.observe(followed[rows], candidates[columns])
         seen, ready = self._start(problem, (followed[rows], columns), is_first=interval is None)
-        self._association.identify(
-            problem._replace(table=self._table),
-            seen,
-            confirm=lambda is_settled: self._confirm(seen[0][ready & is_settled]),
-        )
-        return self._tracks(candidates, *seen)
+        self._association.identify(problem._replace(table=self._table), seen, ready, self._roster)
+        tracks = self._tracks(candidates, *seen)
+        if self._roster.vacated:
+            self._end(np.isin(np.arange(len(self._table)), self._roster.vacated), "merged")
+        return tracks
+
+    def events(self) -> list[TrackEvent]:
+        """The births, returns, changes of ID and ends in the latest `update` or `reset`."""
+        return list(self._roster.events)
 
     def states(self) -> TrackStates:
         """Every confirmed track: seen, lost, and those that ended in the latest frame."""
@@ -131,19 +149,20 @@ class Tracker:
 
     def reset(self) -> None:
         """Forget all tracks. Their IDs are not given out again."""
-        self._keep(np.zeros(len(self._table), bool))
+        self._roster.begin_frame()
+        self._end(np.ones(len(self._table), bool), "reset")
         self._ended = self._no_tracks
         self._stamp = None
-        self._gallery.calibrations.clear()
+        self._gallery.forget_calibrations()
 
-    def _check(self, detections: Detections, stamp: float) -> None:
+    def _check(self, detections: Detections, stamp: float, can_embed: bool) -> None:
         """Refuse bad arguments before anything changes."""
         check_detection_count(len(detections))
         if not math.isfinite(stamp):
             raise InputError(f"stamp must be a finite number of seconds, got {stamp}")
         if detections.embeddings is not None:
             self._gallery.hat.check_width(detections.embeddings)
-        elif len(detections) and self._association.needs_embeddings:
+        elif len(detections) and self._association.needs_embeddings and not can_embed:
             raise InputError("tracker.association is appearance, which needs embeddings")
 
     def _select(self, detections: Detections, stamp: float, interval: float) -> Candidates:
@@ -168,29 +187,46 @@ class Tracker:
         still find. The others are known by appearance alone.
         """
         table, previous, config = self._table, self._stamp, self._config
+        self._ended = self._no_tracks
         if previous is None or stamp < previous - REWIND_SECONDS:
             self._stamp = stamp
-            self._keep(np.zeros(len(table), bool))
+            self._end(np.ones(len(table), bool), "time_went_back")
             return stamp, None, np.arange(0)
         self._stamp = stamp = max(stamp, previous)
         unseen_for = stamp - table.stamps[:, 0]
-        followed = table.confirmed & (unseen_for <= config.max_lost_seconds)
+        followed = table.confirmed & table.is_followed & (unseen_for <= config.max_lost_seconds)
         followed |= table.visible & (unseen_for <= MAX_FRAME_INTERVAL)
         remembered = (
             ~followed & self._gallery.knows(table.ids) & (unseen_for <= config.memory_seconds)
         )
-        alive = followed | _latest(remembered, unseen_for, MAX_REMEMBERED)
+        alive = followed | _latest(remembered.copy(), unseen_for, MAX_REMEMBERED)
         alive = _latest(alive, unseen_for, MAX_TRACKS - MAX_DETECTIONS)
-        self._keep(alive)
+        self._end(~followed & ~remembered, "expired")
+        self._end(~alive[followed | remembered], "evicted")
         return stamp, stamp - previous, followed[alive].nonzero()[0]
 
-    def _keep(self, alive: Mask) -> None:
-        self._ended = self._no_tracks
-        if np.count_nonzero(alive) < len(alive):
-            self._ended = self._table[~alive & self._table.confirmed]
-            self._table = self._table[alive]
-            self._association.keep(alive)
+    def _end(self, ends: Mask, reason: str) -> None:
+        if np.count_nonzero(ends):
+            self._roster.end(self._table, np.flatnonzero(ends), reason)
+            self._ended += self._table[ends & self._table.confirmed]
+            self._table = self._table[~ends]
+            self._association.keep(~ends)
             self._gallery.remove(self._ended.ids.tolist())
+
+    def _embed(
+        self, problem: Problem, embed: Callable[[Indices], Array], interval: float | None
+    ) -> None:
+        candidates, seconds = (
+            problem.candidates,
+            min(interval or FIRST_INTERVAL, MAX_BUDGET_SECONDS),
+        )
+        budget = math.ceil(self._config.crops_per_second * seconds - 0.01) or 1
+        if len(rows := self._association.crops_to_embed(problem, budget)):
+            found = np.asarray(embed(candidates.input_rows[rows]), np.float32)
+            self._gallery.hat.check_width(found)
+            self._skipped["embeddings"] += int(np.count_nonzero(lengths(found) == 0))
+            candidates.embeddings = np.zeros((len(candidates), found.shape[1]), np.float32)
+            candidates.embeddings[rows] = found
 
     def _predict(
         self,
@@ -224,15 +260,9 @@ class Tracker:
         named = table.confirmed[rows].nonzero()[0]
         named = named[table.ids[rows[named]].argsort()]
         rows, seen = rows[named], candidates[columns[named]]
-        return Tracks(
-            table.ids[rows], seen.boxes, seen.scores, table.class_ids[rows], seen.input_rows
-        )
-
-    def _confirm(self, rows: Indices) -> None:
-        new = rows[~self._table.confirmed[rows]]
-        if len(new):
-            self._table.ids[new] = list(itertools.islice(self._id_source, len(new)))
-            self._table.confirmed[new] = True
+        box_filter = self._network.box_filter if self._config.steady_boxes else None
+        boxes = box_filter.steady_boxes(table, rows) if box_filter else seen.boxes
+        return Tracks(table.ids[rows], boxes, seen.scores, table.class_ids[rows], seen.input_rows)
 
 
 def _latest(chosen: Mask, unseen_for: Array, most: int) -> Mask:

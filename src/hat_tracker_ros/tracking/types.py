@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -50,7 +51,7 @@ class Detections(Columns):
 
 @dataclass(frozen=True)
 class Tracks(Columns):
-    """The confirmed tracks seen in one frame. Boxes and scores are their detections' own."""
+    """The confirmed tracks seen in one frame. Boxes are steadied, and scores are not."""
 
     ids: Array
     boxes: Array
@@ -63,6 +64,21 @@ class TrackState(IntEnum):
     TRACKED = 1  # seen in the latest frame
     LOST = 2  # not seen, and may come back
     ENDED = 3  # reported once, and never comes back
+
+
+class EventKind(IntEnum):
+    BORN = 1
+    RETURNED = 2  # known again by its appearance
+    RENAMED = 3  # the object that had `previous_id` now has `id`
+    ENDED = 4
+
+
+class TrackEvent(NamedTuple):
+    kind: EventKind
+    id: int
+    class_id: int
+    reason: str = ""  # msg/TrackEvent.msg lists them
+    previous_id: int = 0
 
 
 @dataclass(frozen=True)
@@ -78,6 +94,13 @@ class TrackStates(Columns):
     velocities: Array  # of the box centre, in pixels per second, less the camera's motion
     ages: Array  # seconds since first seen
     seconds_since_seen: Array
+
+    def ended(self, reason: str) -> tuple["TrackStates", list[TrackEvent]]:
+        """All as ended, and the events of those that had not been."""
+        live = self[self.states != TrackState.ENDED]
+        found = zip(live.ids.tolist(), live.class_ids.tolist(), strict=True)
+        events = [TrackEvent(EventKind.ENDED, *one, reason) for one in found]
+        return replace(self, states=np.full(len(self), TrackState.ENDED.value)), events
 
     def without_stale_motion(self, max_lost_seconds: float) -> "TrackStates":
         """Zero the velocities and predictions of tracks that motion no longer follows."""

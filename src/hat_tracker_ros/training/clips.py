@@ -19,6 +19,7 @@ MAX_OBJECTS = 16  # a crowd is cut to a strip, which keeps its density
 class Clip:
     stamps: Array
     detections: Rows  # `frames` index the stamps
+    labels: Rows
 
 
 def draw_clip(footage: list[Footage], random: np.random.Generator) -> Clip:
@@ -27,16 +28,16 @@ def draw_clip(footage: list[Footage], random: np.random.Generator) -> Clip:
     while True:
         choice = random.choice(len(footage) + 1, p=[*shares, 1 - sum(shares)])
         if choice < len(footage):
-            stamps, rows = _cut(footage[choice], random)
+            stamps, rows, labels = _cut(footage[choice], random)
         else:
             stamps = _frame_offsets(60, random) / 60
-            rows = invent_labels(stamps, random)
+            rows = labels = invent_labels(stamps, random)
         if len(stamps) < 2 or not len(rows):
             continue
-        if choice == len(footage) or not footage[choice].is_detected:
+        if choice == len(footage) or footage[choice].detections is None:
             rows = simulate_detections(rows, float(np.median(np.diff(stamps))), random)
         if len(rows):
-            return _distort(stamps, rows, random)
+            return _distort(stamps, rows, labels, random)
 
 
 def _frame_offsets(frame_rate: float, random: np.random.Generator) -> Array:
@@ -47,29 +48,32 @@ def _frame_offsets(frame_rate: float, random: np.random.Generator) -> Array:
     return result
 
 
-def _cut(footage: Footage, random: np.random.Generator) -> tuple[Array, Rows]:
+def _cut(footage: Footage, random: np.random.Generator) -> tuple[Array, Rows, Rows]:
     rows, offsets = footage.rows, _frame_offsets(footage.frame_rate, random)
     first, last = rows.frames.min(), rows.frames.max()
     offsets = offsets[offsets <= last - first]
     start = random.integers(first, last - offsets[-1] + 1)
     numbers = start + (offsets if random.random() < 0.6 else offsets[-1] - offsets)
-    rows = rows[np.isin(rows.frames, numbers)]
-    rows = replace(rows, frames=np.searchsorted(offsets, np.abs(rows.frames - numbers[0])))
+    rows, labels = (
+        replace(one, frames=np.searchsorted(offsets, np.abs(one.frames - numbers[0])))
+        for one in (table[np.isin(table.frames, numbers)] for table in (rows, footage.labels))
+    )
     share = MAX_OBJECTS * len(offsets) / max(len(rows), 1)
     if share < 1:
         across = centres(rows.boxes)[:, 0]
         left, right = np.quantile(across, random.uniform(0, 1 - share) + np.array([0, share]))
         rows = rows[(across >= left) & (across <= right)]
-    return offsets / footage.frame_rate * np.exp(random.normal(0, 0.2)), rows
+    return offsets / footage.frame_rate * np.exp(random.normal(0, 0.2)), rows, labels
 
 
-def _distort(stamps: Array, rows: Rows, random: np.random.Generator) -> Clip:
-    boxes = rows.boxes * np.tile([np.exp(random.normal(0, 0.12)), 1], 2)
+def _distort(stamps: Array, rows: Rows, labels: Rows, random: np.random.Generator) -> Clip:
+    both = rows + labels
+    boxes = both.boxes * np.tile([np.exp(random.normal(0, 0.12)), 1], 2)
     if random.random() < 0.5:
         boxes = boxes[:, [2, 1, 0, 3]] * [-1, 1, -1, 1]
     if random.random() < 0.25:
-        path = _camera_path(stamps, random) * np.median(sizes(boxes)[:, 1])
-        boxes = boxes + np.tile(path[rows.frames], 2)
+        path = _camera_path(stamps, random) * np.median(sizes(boxes)[: len(rows), 1])
+        boxes = boxes + np.tile(path[both.frames], 2)
 
     scores, kept = (
         rows.scores.clip(0, 1),
@@ -82,7 +86,11 @@ def _distort(stamps: Array, rows: Rows, random: np.random.Generator) -> Clip:
     elif style < 0.35:
         scores = scores ** np.exp(random.normal(-0.3, 0.6)) * random.uniform(0.8, 1)
     jitter = random.normal(0, 0.001, len(stamps)) * (random.random() < 0.3)
-    return Clip(stamps + jitter, replace(rows, boxes=boxes, scores=scores)[kept])
+    rows, labels = (
+        replace(rows, boxes=boxes[: len(rows)], scores=scores),
+        replace(labels, boxes=boxes[len(rows) :]),
+    )
+    return Clip(stamps + jitter, rows[kept], labels)
 
 
 def _camera_path(stamps: Array, random: np.random.Generator) -> Array:

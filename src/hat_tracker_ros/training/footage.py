@@ -16,10 +16,14 @@ MIN_IOU_WITH_LABEL = 0.4
 
 @dataclass(frozen=True)
 class Footage:
-    rows: Rows
+    labels: Rows
+    detections: Rows | None  # a real detector's; without them, one is simulated
     frame_rate: float
-    is_detected: bool  # by a real detector; otherwise clean labels, for the simulated one
     share: float  # of the training clips
+
+    @property
+    def rows(self) -> Rows:
+        return self.labels if self.detections is None else self.detections
 
 
 def load_footage(folder: Path) -> list[Footage]:
@@ -49,7 +53,12 @@ def _group(sequences: list[Sequence], detected: float, labelled: float) -> list[
         # The cube root keeps one long, static crowd from drowning the short sequences.
         weights = np.cbrt([len(rows) for rows in tables.values()])
         footage += [
-            Footage(rows, sequence.frame_rate, tables is detections, share * weight / weights.sum())
+            Footage(
+                labels[sequence],
+                rows if tables is detections else None,
+                sequence.frame_rate,
+                share * weight / weights.sum(),
+            )
             for (sequence, rows), weight in zip(tables.items(), weights, strict=True)
             if len(rows)
         ]

@@ -8,6 +8,7 @@ from hat_tracker_ros.tracking import Detections, Tracker, TrackerConfig
 from hat_tracker_ros.tracking.association.network import Network, NetworkOutput
 from hat_tracker_ros.tracking.association.scene import Scene
 from hat_tracker_ros.tracking.boxes import Array
+from hat_tracker_ros.tracking.steady import BoxFilter
 from hat_tracker_ros.training.clips import Clip
 from hat_tracker_ros.training.footage import NOBODY
 
@@ -34,6 +35,7 @@ class _Recorder:
         self, network: Network | None, history_length: int, random: np.random.Generator
     ) -> None:
         self.history_length = history_length
+        self.box_filter: BoxFilter | None = None
         self.examples: list[Example] = []
         self._network = network
         self._random = random

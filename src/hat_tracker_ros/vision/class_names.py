@@ -28,6 +28,7 @@ _SPELLINGS = {
     "sofa": "couch",
     "tvmonitor": "tv",
 }
+_MAY_BE_PEOPLE = ("", "person", "people", "human", "man", "woman", "child", "worker", "player")
 
 
 def listed_names(metadata: dict[str, str]) -> list[str]:
@@ -73,3 +74,9 @@ def _plain(name: str) -> str:
 def confusable_class_ids(names: list[str]) -> list[set[int]]:
     plain = [_plain(name) for name in names]
     return [{index for index, name in enumerate(plain) if name in group} for group in CONFUSABLE]
+
+
+def is_thing(class_id: int, names: Sequence[str]) -> bool:
+    """Whether this class is surely not people. One with a number or no name may be."""
+    plain = _plain(names[class_id]) if 0 <= class_id < len(names) else ""
+    return plain not in _MAY_BE_PEOPLE and not plain.isdecimal()

@@ -1,12 +1,16 @@
 """Describing how each detection looks."""
 
+import hashlib
+from pathlib import Path
+
 import numpy as np
 
 from hat_tracker_ros.config import EmbedderConfig, InferenceConfig
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.inference.engine import FREE, HOST, Engine, ShapeRange, Tensor
 from hat_tracker_ros.inference.model import Model
-from hat_tracker_ros.tracking.boxes import Array
+from hat_tracker_ros.tracking import StrangerPrior
+from hat_tracker_ros.tracking.boxes import Array, Mask
 from hat_tracker_ros.vision.devices import device_of
 from hat_tracker_ros.vision.image_model import image_input_shape, trial_run
 from hat_tracker_ros.vision.preprocess import IMAGENET, Preprocessor
@@ -16,12 +20,24 @@ from hat_tracker_ros.vision.self_check import embeddings_differ
 CPU_BATCHES = tuple(range(1, 17))  # the largest bounds memory in a crowd
 GPU_BATCHES = (4, 16, 32)  # few, since each needs a CUDA graph of its own
 USUAL_REID_SHAPE = (256, 128)
+SHIPPED = Path(__file__).with_name("weights") / "embedder.onnx"
+SHIPPED_PERSON_VALUES = 128  # its first, which were trained on people alone
+# Of people, as benchmarks/embedders.py measures them. The key is the start of the file's SHA-256.
+_SHIPPED_PRIOR = StrangerPrior(0.72, 0.07)
+_PRIORS = {"ca531dc7b2f0efab": StrangerPrior(0.15, 0.13)}  # Open Model Zoo's person ReID 0287
+_COHORT = 24
 
 
 class Embedder:
     def __init__(self, config: EmbedderConfig, inference: InferenceConfig) -> None:
         name = f"embedder.model: {config.model}"
-        self.model = model = Model(config.model, "embedder", inference)
+        is_shipped = config.model.lower() == "default"
+        if is_shipped and inference.backend == "torch":  # which runs no ONNX file
+            inference = inference.model_copy(update={"backend": "auto"})
+        self.model = model = Model(
+            str(SHIPPED) if is_shipped else config.model, "embedder", inference
+        )
+        digest = hashlib.sha256(model.on_cpu.path.read_bytes()).hexdigest()[:16]
         self._batch, height, width = image_input_shape(model.on_cpu.input_shapes, name)
         self._crop = (3, *(USUAL_REID_SHAPE if FREE in (height, width) else (height, width)))
         blank = np.zeros((max(self._batch, 1), *self._crop), np.float32)
@@ -34,9 +50,17 @@ class Embedder:
         batches = GPU_BATCHES if self._batch == FREE else (self._batch,) * 3
         shapes = ShapeRange(*((batch, *self._crop) for batch in batches))
         self._use(model.start(shapes, self._self_check))
+        self._person_values = SHIPPED_PERSON_VALUES * is_shipped
+        self.thing_prior = self._cohort_prior()
+        self.stranger_prior = (
+            _SHIPPED_PRIOR if is_shipped else _PRIORS.get(digest) or self.thing_prior
+        )
 
-    def embed(self, image: Array | Tensor, boxes: Array) -> Array:
-        """Return a row for each box of a BGR image; zeros where it is under two pixels across."""
+    def embed(self, image: Array | Tensor, boxes: Array, are_things: Mask | None = None) -> Array:
+        """Return a row for each box of a BGR image; zeros where it is under two pixels across.
+
+        `are_things` marks the boxes that are known to be no people.
+        """
         embeddings = np.zeros((len(boxes), self.dimensions), np.float32)
         limits = np.tile(image.shape[:2][::-1], 2)
         corners = np.clip(np.nan_to_num(boxes).round(), 0, limits).astype(int)
@@ -46,7 +70,18 @@ class Embedder:
             batch = rows[start : start + self._batches[-1]]
             crops = [pixels[y1:y2, x1:x2] for x1, y1, x2, y2 in corners[batch].tolist()]
             embeddings[batch] = self._run(self._preprocess(crops, self._crop[2], self._crop[1]))
+        if are_things is not None:
+            embeddings[are_things, : self._person_values] = 0
         return embeddings
+
+    def _cohort_prior(self) -> StrangerPrior:
+        """From drawn figures. To ReID models they are more alike than people, which is safe."""
+        embeddings = np.nan_to_num(
+            self.embed(*sample_scene(75 * _COHORT, 400, _COHORT), np.ones(_COHORT, bool))
+        )
+        embeddings /= np.linalg.norm(embeddings, axis=1, keepdims=True).clip(1e-12)
+        cosines = (embeddings @ embeddings.T)[np.triu_indices(_COHORT, 1)]
+        return StrangerPrior(float(cosines.mean()), float(cosines.std()))
 
     def _run(self, crops: Tensor) -> Array:
         count = len(crops)

@@ -24,6 +24,18 @@ geometry_msgs/Vector3 velocity
 float64[9] velocity_covariance
 float64 time_since_depth
 ================================================================================
+MSG: hat_tracker_ros/TrackEvent
+uint8 BORN=1
+uint8 RETURNED=2
+uint8 RENAMED=3
+uint8 ENDED=4
+std_msgs/Header header
+uint8 kind
+uint64 id
+uint64 previous_id
+string class_id
+string reason
+================================================================================
 MSG: vision_msgs/BoundingBox2D
 Pose2D center
 float64 size_x

@@ -5,10 +5,13 @@ import math
 import numpy as np
 
 from hat_tracker_ros.tracking.assignment import assign_pairs
-from hat_tracker_ros.tracking.association.protocol import Association, Confirm, Matches, Problem
-from hat_tracker_ros.tracking.boxes import Array, Mask, paired_iou
+from hat_tracker_ros.tracking.association.crop_choice import choose_crops
+from hat_tracker_ros.tracking.association.protocol import Association, Matches, Problem
+from hat_tracker_ros.tracking.boxes import Array, Indices, Mask, paired_iou
+from hat_tracker_ros.tracking.identity.crops import CropQuality, crop_quality
 from hat_tracker_ros.tracking.identity.gallery import Comparison, Gallery
-from hat_tracker_ros.tracking.identity.returns import Evidence, settle_identities
+from hat_tracker_ros.tracking.identity.reidentifier import Reidentifier
+from hat_tracker_ros.tracking.identity.roster import Roster
 
 # A weak detection that is linked is also published, so it needs better odds than a sure one.
 LOGITS_PER_DOUBT = 2.0
@@ -24,41 +27,41 @@ def logit(p: float) -> float:
 
 class Learned(Association):
     def __init__(self, gallery: Gallery) -> None:
-        self._gallery, self._evidence = gallery, Evidence.none(0)
+        self._gallery, self._reidentifier = gallery, Reidentifier(gallery)
         self._comparison: Comparison | None = None
+        self._quality: CropQuality | None = None  # of this frame's crops, once it is needed
+
+    def crops_to_embed(self, problem: Problem, budget: int) -> Indices:
+        self._quality = _crop_quality(problem)
+        budget *= bool(problem.config.appearance_weight)
+        return choose_crops(problem, self._reidentifier.memory, self._quality.clarity, budget)
 
     def match(self, problem: Problem) -> Matches:
         table, followed, candidates, scene, output, config, expected_boxes = problem
         rows, columns, logits = scene.pair_tracks, scene.pair_detections, output.link_logits
-        self._comparison = None
+        quality, self._comparison, self._quality = self._quality, None, None
         if candidates.embeddings is not None and config.appearance_weight:
-            self._comparison = self._gallery.compare(table, candidates, config.appearance_weight)
+            quality = quality or _crop_quality(problem)
+            self._comparison = self._gallery.compare(table, candidates, quality)
             log_odds = self._comparison.log_odds[followed[rows], columns]
-            logits = logits + self._gallery.fusion.link_weight * log_odds
+            logits = logits + config.appearance_weight * log_odds
         if expected_boxes:
             logits = logits + _flow_log_odds(problem)
         needed = logit(config.min_link_chance) + LOGITS_PER_DOUBT * (1 - scene.box_features[:, 0])
         share = np.where(table.confirmed[followed], 1, TENTATIVE_SHARE)
         return assign_pairs(rows, columns, (logits - needed[columns]) * share[rows])
 
-    def identify(self, problem: Problem, seen: Matches, confirm: Confirm) -> None:
-        table, (rows, columns), comparison = problem.table, seen, self._comparison
-        if len(table) > len(self._evidence):
-            self._evidence += Evidence.none(len(table) - len(self._evidence))
-        if not comparison or not len(rows):
-            return confirm(np.ones(len(rows), bool))
-        log_odds = np.zeros((len(rows), len(table)))
-        log_odds[:, : len(comparison.log_odds)] = comparison.log_odds[:, columns].T
-        waiting, moved = settle_identities(table, self._evidence, self._gallery, rows, log_odds)
-        confirm(~waiting)
-        if not moved:  # an exchange leaves this frame's comparison in the wrong rows
-            rows, columns = rows[table.confirmed[rows]], columns[table.confirmed[rows]]
-            framing = comparison.quality.framing[columns]
-            is_typical = self._evidence.is_typical(table, rows, framing)
-            self._gallery.learn(table, rows[is_typical], columns[is_typical], comparison)
+    def identify(self, problem: Problem, seen: Matches, ready: Mask, roster: Roster) -> None:
+        self._reidentifier.identify(problem.table, seen, ready, self._comparison, roster)
 
     def keep(self, alive: Mask) -> None:
-        self._evidence = self._evidence[alive]
+        self._reidentifier.memory = self._reidentifier.memory[alive]
+
+
+def _crop_quality(problem: Problem) -> CropQuality:
+    return crop_quality(
+        problem.candidates, problem.candidates.confidence >= problem.config.high_score
+    )
 
 
 def _flow_log_odds(problem: Problem) -> Array:

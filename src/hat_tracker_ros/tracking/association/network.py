@@ -1,5 +1,6 @@
 """TrackSSM and the link scorer at run time: one exported graph, with no torch."""
 
+import base64
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -7,9 +8,11 @@ from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.inference.onnxruntime_engine import OnnxRuntimeEngine
 from hat_tracker_ros.tracking.association.scene import Scene
 from hat_tracker_ros.tracking.boxes import Array
+from hat_tracker_ros.tracking.steady import BoxFilter
 
 # Names the graph's inputs and outputs, Scene and NetworkOutput; what lies between is free.
 WEIGHTS_FORMAT = "hat_tracker_ros/weights/1"
+BOX_FILTER = "box_filter"  # the metadata that holds its graph; older files have none
 INPUT_NAMES = [name.replace("box_", "").replace("features", "traits") for name in Scene._fields]
 SHIPPED_WEIGHTS = {
     name: Path(__file__).parents[1] / "weights" / f"{name}.onnx"
@@ -26,6 +29,7 @@ class NetworkOutput(NamedTuple):
 
 class Network(Protocol):
     history_length: int
+    box_filter: BoxFilter | None
 
     def run(self, scene: Scene) -> NetworkOutput: ...
 
@@ -33,7 +37,7 @@ class Network(Protocol):
 class ExportedNetwork:
     def __init__(self, weights: str) -> None:
         """`weights` is the name of a shipped set, or a file."""
-        path = SHIPPED_WEIGHTS.get(weights) or Path(weights).expanduser()
+        path = self.path = SHIPPED_WEIGHTS.get(weights) or Path(weights).expanduser()
         if not path.is_file():
             raise InputError(f"tracker.weights must be default, synthetic or a file, got {weights}")
         # Too small for threads to pay, and it must not take cores from the detector.
@@ -45,6 +49,11 @@ class ExportedNetwork:
                 f"{WEIGHTS_FORMAT}, which `hat-tracker train` writes"
             )
         self.history_length = self._engine.input_shapes[0][1]
+        graph = self._engine.metadata.get(BOX_FILTER)
+        # The synthetic one adds no terms to a user's own weights.
+        self.box_filter: BoxFilter | None = (
+            BoxFilter(base64.b64decode(graph)) if graph else ExportedNetwork("synthetic").box_filter
+        )
 
     def run(self, scene: Scene) -> NetworkOutput:
         return NetworkOutput(*self._engine.run(*scene))

@@ -3,9 +3,10 @@
 import numpy as np
 
 from hat_tracker_ros.tracking.assignment import assign
-from hat_tracker_ros.tracking.association.protocol import Association, Confirm, Matches, Problem
+from hat_tracker_ros.tracking.association.protocol import Association, Matches, Problem
 from hat_tracker_ros.tracking.boxes import Array, Mask, paired_iou
 from hat_tracker_ros.tracking.identity.gallery import Gallery
+from hat_tracker_ros.tracking.identity.roster import Roster
 
 
 class ByAppearance(Association):
@@ -21,8 +22,8 @@ class ByAppearance(Association):
         allowed = compatible & (problem.candidates.confidence >= config.high_score)
         return assign((similarity - config.min_similarity) * allowed)
 
-    def identify(self, problem: Problem, seen: Matches, confirm: Confirm) -> None:
-        confirm(np.ones(len(seen[0]), bool))
+    def identify(self, problem: Problem, seen: Matches, ready: Mask, roster: Roster) -> None:
+        roster.confirm(problem.table, seen[0][ready])
         ids, found = problem.table.ids[seen[0]], problem.candidates[seen[1]]
         if found.embeddings is not None:
             rows = np.flatnonzero((ids > 0) & (found.confidence >= problem.config.high_score))

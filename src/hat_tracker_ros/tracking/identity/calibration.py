@@ -1,22 +1,34 @@
-"""From a similarity to log odds, learned from the tracker's own sightings.
+"""How alike an embedder makes one object and two objects look.
 
-Embedders differ in how alike they make everything look, so nothing here is a threshold on a cosine.
-A similarity is judged by where it falls between what one object scores against itself and what
-objects seen side by side score against each other.
+Embedders differ in this, so nothing here is a threshold on a cosine. The tracker starts from a
+prior on strangers, and goes on to learn from the objects that it sees side by side.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from hat_tracker_ros.tracking.boxes import Array
-from hat_tracker_ros.tracking.identity.fusion import Fusion
 
 REMEMBERED_SAMPLES = 300
 SAMPLES_TO_TRUST = 3
+PRIOR_SAMPLES = 10
+# With no prior, strangers are taken to be this many times as far off as an object is from itself.
+GUESSED_DISTANCE = 4.0
 MIN_VARIANCE = 0.05**2
-LONE_ODDS_PER_DEVIATION = 5.0
 MAX_LOG_ODDS = 8.0
+
+
+class StrangerPrior(NamedTuple):
+    """Of the cosine between the embeddings of two different objects."""
+
+    mean: float
+    deviation: float
+
+
+PriorByClass = Callable[[int], StrangerPrior | None]
 
 
 def closeness(similarities: Array) -> Array:
@@ -35,7 +47,7 @@ class Moments:
 
     def add(self, samples: Array, weight: float) -> None:
         """Together, the samples count as `weight`."""
-        if len(samples):
+        if len(samples) and weight:
             self.count = min(self.count + weight, max(REMEMBERED_SAMPLES, weight))
             share, shift = weight / self.count, samples - self.mean
             step = share * float(shift.sum()) / len(samples)
@@ -48,24 +60,38 @@ class Moments:
 
 
 class Calibration:
-    def __init__(self) -> None:
-        self.same, self.different = Moments(), Moments()
+    """Of closeness, for one class and one kind of comparison."""
 
-    def log_odds(self, values: Array, staleness: Array, fusion: Fusion) -> Array:
-        """Tracks x detections: from closeness to the evidence that a pair is one object.
+    def __init__(self, prior: StrangerPrior | None = None) -> None:
+        self.same, self.different, self._prior = Moments(), Moments(), prior
 
-        `staleness` goes from 0, for a track that was just sampled, towards 1.
-        """
-        same, different = self.same, self.different
-        variance = same.variance + MIN_VARIANCE
+    @property
+    def is_blank(self) -> bool:
+        return not (self._prior or self.same.count or self.different.count)
+
+    def strangers(self) -> Moments:
+        """What has been seen of them, with the prior."""
+        seen = self.different
+        if self._prior:
+            mean = float(closeness(np.array(self._prior.mean)))
+            variance = (self._prior.deviation / max(1 - self._prior.mean, 1e-4)) ** 2
+        elif self.same.count:
+            mean, variance = self.same.mean - float(np.log(GUESSED_DISTANCE)), 0.3**2
+        else:
+            return seen
+        share = PRIOR_SAMPLES / (PRIOR_SAMPLES + seen.count * (1 if self._prior else PRIOR_SAMPLES))
+        return Moments(
+            seen.count,
+            seen.mean + share * (mean - seen.mean),
+            seen.variance + share * (variance - seen.variance),
+        )
+
+    def log_odds(self, values: Array, border: float) -> Array:
+        """That pairs are one object. They are even at `border`, from itself (0) to others (1)."""
+        same, different = self.same, self.strangers()
         # HAT pushes known tracks apart, to cosines below zero, but not strangers.
         separation = max(same.mean - max(different.mean, 0), 0)
-        margin = separation * (fusion.border + fusion.drift * staleness[:, None])
-        slope = 2 * separation / (variance + different.variance)
-        # Until someone else has been seen, an object can only be held to its own variety.
-        alone = 1 - different.trust
-        margin += alone * (fusion.lone_border * variance**0.5 - margin)
-        slope += alone * (LONE_ODDS_PER_DEVIATION / variance**0.5 - slope)
-        odds = slope * (np.minimum(values - same.mean, 0) + margin)
+        slope = 2 * separation / (same.variance + different.variance + MIN_VARIANCE)
+        odds = slope * (np.minimum(values - same.mean, 0) + separation * border)
         result: Array = same.trust * MAX_LOG_ODDS * np.tanh(odds / MAX_LOG_ODDS)
         return result

@@ -7,6 +7,8 @@ import numpy as np
 from hat_tracker_ros.tracking.boxes import Array, Mask, areas, sizes
 from hat_tracker_ros.tracking.candidates import Candidates
 
+HIDDEN_SHARE = 1.43  # of a crop, at which it says nothing; several boxes may cover it
+MIN_CLARITY, MIN_FRAMING = 0.6, 0.25  # of a crop that is kept; that enters HAT's history
 BORDER = 0.03  # of a box's own size
 CUT_AT_A_SIDE = 0.4
 # Close to a low camera, people are cut like this all the time.
@@ -22,8 +24,8 @@ class CropQuality(NamedTuple):
     framing: Array  # low while tiny or too close, which may last
 
 
-def crop_quality(detections: Candidates, usable: Mask, hidden_share: float) -> CropQuality:
-    """`usable` says which detections have an embedding."""
+def crop_quality(detections: Candidates, usable: Mask) -> CropQuality:
+    """`usable` says which detections are strong enough to be embedded."""
     boxes, size, classes = detections.boxes, sizes(detections.boxes), detections.class_ids
     first, second, _, covered = detections.overlaps
     in_front = boxes[second, 3] > (boxes[:, 3] - BEHIND_BY * size[:, 1])[first]
@@ -32,7 +34,7 @@ def crop_quality(detections: Candidates, usable: Mask, hidden_share: float) -> C
     cut = np.zeros((len(boxes), 2), bool)
     if detections.image_size is not None:
         cut = np.minimum(boxes[:, :2], detections.image_size - boxes[:, 2:]) < BORDER * size
-    clarity = usable * np.maximum(1 - hidden / hidden_share, 0)
+    clarity = usable * np.maximum(1 - hidden / HIDDEN_SHARE, 0)
     framing = np.minimum(np.sqrt(areas(boxes)) / MIN_GOOD_CROP, 1) ** 2
     return CropQuality(
         clarity * np.where(cut[:, 0], CUT_AT_A_SIDE, 1),

@@ -118,13 +118,19 @@ class HistoryAwareTransform:
         known = [column for column, track_id in enumerate(ids) if track_id in self._tracks]
         if known and len(features):
             averages = np.array([self._tracks[ids[column]].direction for column in known])
-            with self._one_thread():
-                raw = fused = features @ averages.T
-                if self.is_active:
-                    fused = raw + self._config.hat_alpha * (self._project(features, averages) - raw)
-                    fused[~features.any(axis=1)] = 0
-            result[:, :, known] = raw, fused
+            rows = np.flatnonzero(features.any(axis=1))
+            raw = fused = features[rows] @ averages.T
+            if self.is_active and len(rows):
+                fused = self.transformed(features[rows], averages)
+            result[:, rows[:, None], known] = raw, fused
         return result[0], result[1]
+
+    def transformed(self, features: Array, others: Array) -> Array:
+        """Sim* between any normalised embeddings, while `is_active`."""
+        with self._one_thread():
+            raw = features @ others.T
+            result: Array = raw + self._config.hat_alpha * (self._project(features, others) - raw)
+        return result
 
     def __contains__(self, track_id: int) -> bool:
         return track_id in self._tracks

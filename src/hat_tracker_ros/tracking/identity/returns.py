@@ -1,108 +1,190 @@
-"""Who is who, over several frames: returns, and swaps that a later, clearer view reveals.
+"""Who is who, judged on several crops: returns, and swaps that a later, clearer view reveals."""
 
-Both are one move, in which two rows of the table exchange identities. A newcomer has none to give.
-"""
-
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from hat_tracker_ros.tracking.boxes import Array, Indices, Mask, centres, sizes
-from hat_tracker_ros.tracking.columns import Columns
-from hat_tracker_ros.tracking.identity.fusion import Fusion
-from hat_tracker_ros.tracking.identity.gallery import Gallery
+from hat_tracker_ros.tracking.boxes import Array, Indices, Mask, centres, iou, sizes
+from hat_tracker_ros.tracking.identity.calibration import Calibration, closeness
+from hat_tracker_ros.tracking.identity.gallery import Gallery, Space
+from hat_tracker_ros.tracking.identity.hat import lengths
+from hat_tracker_ros.tracking.identity.memory import YOUNG_SECONDS, Memory
 from hat_tracker_ros.tracking.table import TrackTable
 
-INDEPENDENT_SECONDS = 0.25  # sightings closer than this partly repeat each other
-FORGETTING_SECONDS = 2.0
+FEATURES = (
+    "constant",
+    "deviations above strangers",
+    "share of the way from strangers to itself",
+    "lead over the next candidate",
+    "crops of the path",
+    "crops of the identity",
+    "distance",
+    "time away",
+    "change of size",
+)
 HEIGHTS_PER_SECOND = 0.7
-MIN_FRAMING = 0.25
-FRAMING_SECONDS = 2.0
-SUSPECT_ODDS = 2.0
+# Of an identity's crops, from which it shows how it scores against itself, and against others.
+MATURE_WEIGHT, MIN_WEIGHT = 1.5, 0.2
+HAT_TRACKS = 4  # with fewer, a stranger lands beside a known track by chance
+HAT_ADVANTAGE = 1.3  # by which HAT must part objects better than the raw cosine, to be used
+OWN_MARGIN = 0.2  # of the way from strangers to itself, by which another identity must fit better
+HOPEFUL_ODDS = -2.0  # from the odds that decide: above this, it is worth waiting for more crops
+DOUBLE_SECONDS = 0.3  # for which one object may have had two tracks
+MAX_CLAIMS = 64  # that are weighed at once; the others' turn comes
+# Something that stood still for this long, moving less than this share of its size a second, needs
+# less likeness if it is found in the same place.
+STILL_SECONDS, STILL_SPEED = 1.5, 0.05
+SAME_PLACE_IOU, SAME_PLACE_SECONDS, SAME_PLACE_ODDS = 0.7, 15.0, 6.0
+SAME_PLACE_DEVIATIONS, SAME_PLACE_SHARE = 2.0, 0.3  # but it needs this much
 
 
-@dataclass
-class Evidence(Columns):
-    """What each row of the track table has shown lately, whatever its ID."""
+class Likeness(NamedTuple):
+    """Of some paths to every identity."""
 
-    usual_framing: Array  # see crops.CropQuality
-    rivals: Array  # the ID that it has looked more like than its own
-    rival_odds: Array  # the log odds gathered for that
-
-    @classmethod
-    def none(cls, count: int) -> "Evidence":
-        return cls(np.zeros(count), np.zeros(count, np.int64), np.zeros(count))
-
-    def is_typical(self, table: TrackTable, rows: Indices, framing: Array) -> Mask:
-        """Take note of these rows' crops. Return which show them as usual, and as themselves."""
-        elapsed, usual = table.stamps[rows, 0] - table.stamps[rows, 1], self.usual_framing[rows]
-        self.usual_framing[rows] = np.maximum(framing, usual * np.exp(-elapsed / FRAMING_SECONDS))
-        is_trusted = self.rival_odds[rows] < SUSPECT_ODDS  # or a swap would teach away its evidence
-        result: Mask = is_trusted & (framing >= np.maximum(0.9 * usual, MIN_FRAMING))
-        return result
+    deviations: Array  # above strangers
+    shares: Array  # of the way from strangers (0) to an object's likeness to itself (1)
 
 
-def settle_identities(
-    table: TrackTable, evidence: Evidence, gallery: Gallery, rows: Indices, log_odds: Array
-) -> tuple[Mask, bool]:
-    """Exchange identities where the evidence suffices.
+def judge(
+    table: TrackTable, memory: Memory, gallery: Gallery, rows: Indices, stamp: float
+) -> list[tuple[int, int]]:
+    """Pairs of a row and the row whose identity it takes. Notes in `memory` who is in doubt.
 
-    `rows` are the tracks seen now, and `log_odds` (rows x tracks) says how far each looks like each
-    track. Returns which of `rows` should wait for their ID, and whether any were exchanged.
+    `rows` are seen now, and have crops.
     """
-    fusion, stamp = gallery.fusion, table.stamps[rows[0], 0]
-    index, is_new = np.arange(len(rows)), ~table.confirmed[rows]
-    gain = _exchange_gain(table, rows, log_odds)
-    gain[(table.groups[rows, None] != table.groups) | ~gallery.knows(table.ids)] = -np.inf
-    gain[index, rows] = -np.inf
-    penalty = _distance_penalty(table, rows, stamp, fusion)
-    carried = (evidence.rivals[rows, None] == table.ids) * evidence.rival_odds[rows, None]
-    best = (gain + carried - penalty).argmax(axis=1)
-    fresh, carried, far = (values[index, best] for values in (gain, carried, penalty))
+    identities, fusion = memory.identities(table.visible), gallery.fusion
+    likeness = _likeness(table, memory.recent[rows], identities, gallery, rows)
+    is_young = stamp - table.first_seen < YOUNG_SECONDS
+    is_known = gallery.knows(table.ids) & (identities[:, -1] > 0)
+    possible = _possible(table, rows, likeness, is_known, is_young[rows])
+    memory.in_doubt[rows] = memory.may_be_known[rows] = False
+    strongest = np.where(possible, likeness.shares, -np.inf).max(axis=1, initial=-np.inf)
+    claims = np.argsort(-strongest)[: min(np.isfinite(strongest).sum(), MAX_CLAIMS)]
+    if not len(claims):
+        return []
+    rows, possible = rows[claims], possible[claims]
+    likeness = Likeness(*(one[claims] for one in likeness))
+    features = return_features(table, memory, identities, rows, likeness, possible)
+    odds = features @ fusion.return_weights
+    odds += SAME_PLACE_ODDS * _stands_where_lost(table, rows, likeness, stamp)
+    odds -= np.where(is_young[rows], fusion.return_odds, fusion.exchange_odds)[:, None]
+    best = np.where(possible, odds, -np.inf).argmax(axis=1)
+    surplus = odds[np.arange(len(rows)), best]
+    hopeful = rows[surplus > HOPEFUL_ODDS]
+    memory.may_be_known[hopeful], memory.in_doubt[hopeful] = is_young[hopeful], ~is_young[hopeful]
 
-    # A look-alike that was seen beside the best candidate is surely not the same object.
+    wishes = dict(zip(hopeful.tolist(), best[surplus > HOPEFUL_ODDS].tolist(), strict=True))
+    moves, taken = [], set[int]()
+    for row in rows[np.argsort(-surplus)[: np.count_nonzero(surplus > 0)]].tolist():
+        other = wishes[row]
+        # An ID that is in view is taken only in exchange.
+        if (not table.visible[other] or wishes.get(other) == row) and not taken & {row, other}:
+            moves.append((row, other))
+            taken |= {row, other}
+    return moves
+
+
+def _possible(
+    table: TrackTable, rows: Indices, likeness: Likeness, is_known: Mask, is_young: Mask
+) -> Mask:
+    """Paths x identities: which each could be, in place of its own."""
+    itself = np.arange(len(rows)), rows
+    possible: Mask = is_known & (table.groups[rows, None] == table.groups)
+    possible[itself] = False
+    # Whoever was seen beside a young track is somebody else.
+    is_earlier = table.stamps[:, 0] < table.first_seen[rows, None] + DOUBLE_SECONDS
+    possible &= ~is_young[:, None] | (is_earlier & ~table.visible)
+    own = np.where(is_young | ~is_known[rows], -np.inf, likeness.shares[itself])
+    possible &= likeness.shares > own[:, None] + OWN_MARGIN
+    return possible
+
+
+def return_features(
+    table: TrackTable,
+    memory: Memory,
+    identities: Array,
+    rows: Indices,
+    likeness: Likeness,
+    possible: Mask,
+) -> Array:
+    """Paths x identities x FEATURES."""
+    last, gap = table.boxes[:, 0], np.maximum(table.stamps[rows, :1] - table.stamps[:, 0], 0)
+    heights, places = sizes(last)[:, 1], centres(last)
+    reach = heights[rows, None] * (0.5 + HEIGHTS_PER_SECOND * gap)
+    distance = np.square(places[rows, None] - places).sum(axis=2) / reach**2
+    # A look-alike counts as a rival unless it is far away, or may be the same object once more.
+    standing = np.where(possible, likeness.shares - 0.1 * np.minimum(distance, 3), 0)
+    best = standing.argmax(axis=1)
     coexisted = table.first_seen <= table.stamps[best, :1]
     coexisted &= table.stamps[:, 0] >= table.first_seen[best, None]
-    coexisted[index, best] = False
-    lead = fresh - np.where(coexisted, gain - penalty + far[:, None], 0).max(axis=1, initial=0)
-
-    elapsed = table.stamps[rows, 0] - table.stamps[rows, 1]
-    novelty = np.minimum(np.maximum(elapsed / INDEPENDENT_SECONDS, 1e-3), 1)
-    gathered = np.maximum(lead, carried * np.exp(-elapsed / FORGETTING_SECONDS) + novelty * lead)
-    odds = np.where(carried > 0, gathered, lead) - far
-    evidence.rivals[rows] = table.ids[best]
-    evidence.rival_odds[rows] = np.maximum(gathered, 0)
-
-    returns = is_new & ~table.visible[best]
-    surplus = odds - np.where(returns, fusion.return_odds, fusion.exchange_odds)
-    moved = np.zeros(len(table), bool)
-    for chosen in sorted((surplus > 0).nonzero()[0], key=lambda row: -surplus[row]):
-        pair = np.array([rows[chosen], best[chosen]])
-        if not moved[pair].any():
-            table.exchange_identities(pair)
-            moved[pair], evidence.rival_odds[pair] = True, 0
-    undecided = np.maximum(odds, fresh - far) > returns * fusion.stranger_odds
-    undecided |= moved[rows]
-    patient = stamp - table.first_seen[rows] < fusion.patience
-    return ~table.confirmed[rows] & undecided & patient, bool(moved.any())
+    is_best = best[:, None] == np.arange(len(table))
+    second = np.where(coexisted & ~is_best, standing, 0).max(axis=1, keepdims=True)
+    lead = standing - np.where(is_best, second, standing.max(axis=1, keepdims=True))
+    columns = (
+        np.ones(1),
+        np.clip(likeness.deviations, -1, 6),
+        np.clip(likeness.shares, -0.2, 1),
+        np.clip(lead, -0.3, 0.3),
+        np.log(np.clip(memory.recent[rows, -1:], 0.05, 3)),
+        np.log(np.clip(identities[:, -1], 0.05, 10)),
+        np.log1p(np.minimum(distance, 9)),
+        np.log1p(np.minimum(gap, 10)),
+        np.minimum(np.abs(np.log(heights[rows, None] / heights)) / (1 + gap / 4), 0.5),
+    )
+    features = np.empty((*possible.shape, len(FEATURES)))
+    for index, column in enumerate(columns):
+        features[:, :, index] = column
+    return features
 
 
-def _exchange_gain(table: TrackTable, rows: Array, log_odds: Array) -> Array:
-    own = log_odds[np.arange(len(rows)), rows]
-    # Looking unlike oneself, as under other light, is no reason to be some lost object.
-    gain: Array = log_odds - np.maximum(own, 0)[:, None]
-    one_way = log_odds[:, rows] - own[:, None]
-    gain[:, rows] = np.minimum(one_way + one_way.T, 2 * log_odds[:, rows])
-    return gain
+def _likeness(
+    table: TrackTable, paths: Array, identities: Array, gallery: Gallery, rows: Indices
+) -> Likeness:
+    """By the raw cosine, or by HAT's where that has been seen to part objects better."""
+    weights, (own, others) = identities[:, -1], (_unit(one[:, :-1]) for one in (paths, identities))
+    cosines = {Space.MEANS: own @ others.T}
+    if len(gallery.hat) >= HAT_TRACKS and gallery.hat.is_active:
+        cosines[Space.HAT_MEANS] = gallery.hat.transformed(own, others)
+    result = Likeness(*np.zeros((2, len(rows), len(table))))
+    for class_id in set(table.class_ids[rows].tolist()):
+        if gallery.calibration(class_id, Space.MEANS).is_blank:
+            continue
+        scales = {space: _scale(gallery.calibration(class_id, space)) for space in cosines}
+        space = max(
+            scales, key=lambda one: scales[one][3] / (1 if one is Space.MEANS else HAT_ADVANTAGE)
+        )
+        (strangers, deviation, span, _), of_class = scales[space], table.class_ids[rows] == class_id
+        result.deviations[of_class] = (cosines[space][of_class] - strangers) / deviation
+        result.shares[of_class] = (cosines[space][of_class] - strangers) / span
+    known = (weights >= MATURE_WEIGHT) & table.confirmed, (weights >= MIN_WEIGHT) & table.confirmed
+    counts = table.confirmed[rows] & (paths[:, -1] >= 1)
+    for space, values in cosines.items():
+        gallery.calibrate(table, space, rows[counts], known, closeness(values[counts]))
+    return result
 
 
-def _distance_penalty(table: TrackTable, rows: Array, stamp: float, fusion: Fusion) -> Array:
-    """Bounded, so that appearance can outweigh any distance."""
-    last = table.boxes[:, 0]
-    x, y = centres(last).T
-    squared_distance = (x[rows, None] - x) ** 2 + (y[rows, None] - y) ** 2
-    gap = stamp - table.stamps[:, 0]
-    reach = sizes(last[rows])[:, 1:] * (0.5 + HEIGHTS_PER_SECOND * gap)
-    # The longer the gap, the less it means to be at the same place.
-    result: Array = np.minimum(squared_distance / reach**2 + np.log1p(gap), fusion.distance_odds)
+def _scale(calibration: Calibration) -> tuple[float, float, float, float]:
+    """Strangers' mean cosine, its deviation, the span to one's own, and how well they part."""
+    same, strangers = calibration.same, calibration.strangers()
+    distance = min(float(np.exp(-strangers.mean)), 1)
+    deviation = distance * (strangers.variance + 0.05**2) ** 0.5
+    own_distance = min(float(np.exp(-same.mean)) if same.count else distance / 5, 0.5 * distance)
+    span, spread = distance - own_distance, deviation + own_distance * abs(same.variance) ** 0.5
+    return 1 - distance, deviation, span, span / spread * same.trust * strangers.trust
+
+
+def _unit(vectors: Array) -> Array:
+    result: Array = vectors / np.maximum(lengths(vectors), 1e-12)[:, None]
+    return result
+
+
+def _stands_where_lost(table: TrackTable, rows: Indices, likeness: Likeness, stamp: float) -> Mask:
+    last, watched = table.boxes[:, 0], table.stamps[:, 0] - table.stamps[:, -1]
+    travel = np.abs(centres(last - table.boxes[:, -1])).max(axis=1)
+    stood = (table.stamps[:, 0] - table.first_seen > STILL_SECONDS) & (
+        travel < STILL_SPEED * sizes(last).max(axis=1) * np.maximum(watched, 1)
+    )
+    stood &= ~table.visible & (stamp - table.stamps[:, 0] < SAME_PLACE_SECONDS)
+    is_alike = (likeness.shares > SAME_PLACE_SHARE) & (likeness.deviations > SAME_PLACE_DEVIATIONS)
+    result: Mask = stood & is_alike & (iou(last[rows], last) > SAME_PLACE_IOU)
     return result

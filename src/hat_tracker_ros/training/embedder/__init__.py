@@ -1,0 +1,1 @@
+"""Distilling a ReID model into the small default embedder."""
