@@ -22,6 +22,7 @@ from hat_tracker_ros.inference.networks import CROP_SHAPE, DETECTOR_TYPES, load_
 from hat_tracker_ros.inference.store import StoredModel
 from hat_tracker_ros.tracking import Detections, Tracker
 from hat_tracker_ros.tracking.boxes import iou
+from hat_tracker_ros.training.embedder.distil import BACKBONE
 from hat_tracker_ros.vision.camera_motion import CameraMotion
 from hat_tracker_ros.vision.detector import Detector
 from hat_tracker_ros.vision.embedder import Embedder
@@ -160,7 +161,8 @@ def main() -> None:
     else:
         print(backends.gpu_name())
     with tempfile.TemporaryDirectory() as scratch:
-        settings = {"detector.model": arguments.detector}
+        # The default embedder is an ONNX file, which torch cannot run. This is its backbone.
+        settings = {"detector.model": arguments.detector, "embedder.model": BACKBONE}
         if arguments.random:
             settings = {
                 "detector.model": str(save_detector(arguments.random, Path(scratch, "detector"))),

@@ -18,7 +18,7 @@ from tables import print_heading, print_row
 
 CROWDS = (1, 20, 200, 1000, 2000)
 CROWDS_WITH_LOOKS = (1, 20, 200)
-EMBEDDING_WIDTH = 416  # the default embedder's
+EMBEDDING_WIDTH = 544  # the default embedder's
 CROWD_FRAMES = 150
 COPIES, COPIES_IN_A_ROW = 12, 4
 LABEL_SCORE = 0.9

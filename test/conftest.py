@@ -75,6 +75,17 @@ def default_pipeline():
 
 
 @pytest.fixture(scope="session")
+def hub_embedder():
+    """The settings of one that is exported, and so in the cache."""
+    from hat_tracker_ros.config import EmbedderConfig, InferenceConfig
+    from hat_tracker_ros.vision.embedder import Embedder
+    from model_helpers import HUB_EMBEDDER
+
+    Embedder(config := EmbedderConfig(model=HUB_EMBEDDER), InferenceConfig())
+    return config
+
+
+@pytest.fixture(scope="session")
 def models(tmp_path_factory):
     """Small detectors with random weights, as folders, by type."""
     from random_models import save_detector

@@ -20,9 +20,9 @@ pytestmark = pytest.mark.slow
 
 @without_gpu
 @pytest.mark.parametrize("backend", backends.GPU_BACKENDS)
-def test_a_named_engine_that_is_missing_is_an_error(backend):
+def test_a_named_engine_that_is_missing_is_an_error(backend, hub_embedder):
     with pytest.raises(InputError, match=f"backend is {backend}.*no NVIDIA driver"):
-        Embedder(EmbedderConfig(), InferenceConfig(backend=backend))
+        Embedder(hub_embedder, InferenceConfig(backend=backend))
 
 
 @without_gpu
@@ -36,20 +36,20 @@ def test_without_a_gpu_torch_is_never_imported_and_the_log_says_why(default_pipe
     assert "the fastest here; not tensorrt or torch: there is no NVIDIA driver" in log.stderr
 
 
-def test_an_old_tensorrt_gives_way_to_torch(default_pipeline, pretend_gpu, monkeypatch):
+def test_an_old_tensorrt_gives_way_to_torch(hub_embedder, pretend_gpu, monkeypatch):
     monkeypatch.setattr(fake_tensorrt, "__version__", "8.6.2")
-    embedder = Embedder(EmbedderConfig(), InferenceConfig(precision="f32"))
+    embedder = Embedder(hub_embedder, InferenceConfig(precision="f32"))
     assert embedder.engine.description == "torch f32"
     assert "TensorRT 8.6.2 is older than 10.3" in embedder.model.reason
 
 
 def test_a_copied_export_without_its_weights_never_waits_for_the_network(
-    default_pipeline, pretend_gpu, monkeypatch, tmp_path
+    hub_embedder, pretend_gpu, monkeypatch, tmp_path
 ):
     monkeypatch.setattr(fake_tensorrt, "__version__", "8.6.2")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr("huggingface_hub.snapshot_download", pytest.fail)
-    embedder = Embedder(EmbedderConfig(), InferenceConfig())
+    embedder = Embedder(hub_embedder, InferenceConfig())
     assert embedder.engine.description.startswith("openvino")
     assert "not its weights" in embedder.model.reason
 
@@ -63,7 +63,7 @@ def test_prepare_reports_the_engines_their_fixes_and_the_times(yolox, capsys, mo
     assert f"onnxruntime {backends.version('onnxruntime')}" in lines
     assert any(line.startswith("tensorrt missing: there is no NVIDIA driver (") for line in lines)
     timed = [line.split()[0] for line in lines if line.endswith(" ms")]
-    assert timed == ["detector", "embedder", "camera_motion", "tracker"]
+    assert timed == ["detector", "camera_motion", "embedder", "tracker"]
 
 
 def test_bf16_is_checked_once_and_dropped_if_it_disagrees(osnet, tmp_path, monkeypatch):

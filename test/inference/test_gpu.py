@@ -7,7 +7,7 @@ from hat_tracker_ros.config_file import load_config
 from hat_tracker_ros.inference import backends
 from hat_tracker_ros.pipeline import Pipeline
 from hat_tracker_ros.tracking.boxes import iou
-from model_helpers import detect_and_embed
+from model_helpers import HUB_EMBEDDER, detect_and_embed
 
 pytestmark = pytest.mark.gpu
 
@@ -17,7 +17,7 @@ def test_half_precision_sees_what_the_cpu_sees(backend, frames, caplog):
     if cause := backends.obstacle(backend):
         pytest.skip(cause)
     on_cpu, on_gpu = (
-        Pipeline(load_config(None, [f"inference.backend={name}"]))
+        Pipeline(load_config(None, [f"inference.backend={name}", f"embedder.model={HUB_EMBEDDER}"]))
         for name in ("onnxruntime", backend)
     )
     assert set(on_gpu.engines.values()) == {f"{backend} f16"}

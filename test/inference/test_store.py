@@ -5,10 +5,11 @@ import sys
 
 import pytest
 
-from hat_tracker_ros.config import EmbedderConfig, InferenceConfig
+from hat_tracker_ros.config import InferenceConfig
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.inference.model import Model
 from hat_tracker_ros.tracking.association.network import SHIPPED_WEIGHTS
+from model_helpers import HUB_EMBEDDER
 
 pytestmark = pytest.mark.slow
 
@@ -17,7 +18,7 @@ pytestmark = pytest.mark.slow
 def model_folder(tmp_path_factory):
     from huggingface_hub import snapshot_download
 
-    snapshot = snapshot_download(EmbedderConfig().model, allow_patterns=["*.json", "*.safetensors"])
+    snapshot = snapshot_download(HUB_EMBEDDER, allow_patterns=["*.json", "*.safetensors"])
     return shutil.copytree(snapshot, tmp_path_factory.mktemp("models") / "mobilenet")
 
 

@@ -26,7 +26,7 @@ pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def open_embedder(pretend_gpu, tmp_path, default_pipeline):
+def open_embedder(hub_embedder, pretend_gpu, tmp_path):
     (exported,) = cache_folder(InferenceConfig()).glob("embedder-timm--mobilenetv3_small_100*.onnx")
 
     def opened(**settings):
@@ -175,3 +175,8 @@ def test_the_real_bindings_have_every_name_of_the_stand_in(major, root, tmp_path
     command = [sys.executable, "-c", code, *names]
     result = subprocess.run(command, env=os.environ | paths, capture_output=True, text=True)
     assert result.stdout.startswith(f"{major}."), result.stderr
+
+
+def test_the_shipped_embedder_builds_in_half_precision(pretend_gpu, tmp_path):
+    embedder = Embedder(EmbedderConfig(), InferenceConfig(cache_dir=str(tmp_path)))
+    assert embedder.engine.description == "tensorrt f16", embedder.model.reason

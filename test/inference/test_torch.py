@@ -34,10 +34,14 @@ def test_torch_prepares_images_as_opencv_does(sides, normalised):
     assert np.abs(expected - found.numpy()).max() < 2.5 * one_level  # OpenCV rounds at each step
 
 
-def test_the_default_models_give_the_cpus_results_from_one_upload(
-    default_pipeline, pretend_gpu, frames, monkeypatch
+def test_hub_models_give_the_cpus_results_from_one_upload(
+    default_pipeline, hub_embedder, pretend_gpu, frames, monkeypatch
 ):
-    settings = ["inference.precision=f32", "detector.input_size=320"]
+    settings = [
+        "inference.precision=f32",
+        "detector.input_size=320",
+        f"embedder.model={hub_embedder.model}",
+    ]
     on_cpu, on_gpu = (
         Pipeline(load_config(None, [*settings, f"inference.backend={backend}"]))
         for backend in ("onnxruntime", "torch")
