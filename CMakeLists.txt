@@ -7,7 +7,8 @@ find_package(geometry_msgs REQUIRED)
 find_package(std_msgs REQUIRED)
 find_package(vision_msgs REQUIRED)
 
-rosidl_generate_interfaces(${PROJECT_NAME} msg/Track.msg msg/TrackArray.msg msg/TrackEvent.msg
+rosidl_generate_interfaces(${PROJECT_NAME}
+  msg/Target.msg msg/Track.msg msg/TrackArray.msg msg/TrackEvent.msg srv/Follow.srv
   DEPENDENCIES geometry_msgs std_msgs vision_msgs)
 
 # rosidl has created the Python package, so ament_python_install_package cannot: the sources go
@@ -15,7 +16,7 @@ rosidl_generate_interfaces(${PROJECT_NAME} msg/Track.msg msg/TrackArray.msg msg/
 ament_get_python_install_dir(python_install_dir)
 install(DIRECTORY src/${PROJECT_NAME}/ DESTINATION ${python_install_dir}/${PROJECT_NAME}
   PATTERN __pycache__ EXCLUDE)
-install(DIRECTORY launch config DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY launch config examples DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
 
 # ros2 launch knows no virtual environment, so the executables name their interpreter. Finding the
 # one that scripts/install made keeps a later plain `colcon build` working.

@@ -37,12 +37,13 @@ def boxes_job(sequence: Sequence, selection: Selection, kept_share=1.0, random=N
     }
 
 
-def ours(job: dict, config: TrackerConfig | None = None, fusion=None, rescore=np.asarray):
+def ours(job: dict, config: TrackerConfig | None = None, fusion=None, rescore=np.asarray, rig=None):
     """The `update` that `run_job` calls. It gives the tracker what the pipeline would."""
     config = config or TrackerConfig()
     tracker = Tracker(
         config,
         fusion=fusion,
+        rig=rig,
         stranger_prior=StrangerPrior(*job["prior"]) if "prior" in job else None,
     )
 
@@ -52,6 +53,7 @@ def ours(job: dict, config: TrackerConfig | None = None, fusion=None, rescore=np
         tracks = tracker.update(found, stamp, motion if config.camera_motion else None, embed=embed)
         return np.concatenate([tracks.boxes, tracks.ids[:, None]], axis=1)
 
+    update.tracker = tracker
     return update
 
 

@@ -102,8 +102,14 @@
 
     depth:
       # The tf frame in which positions are filtered and published. In a fixed one, such as `odom`,
-      # a turning robot does not see standing people move. Empty is the images' own frame.
+      # a turning robot does not see standing people move. Empty is the images' own frame. With one,
+      # objects that have no depth are placed on the floor.
       target_frame: ""
+      # The floor's z in the target frame, in metres.
+      floor_height: 0.0
+      # The classes that stand on the floor, and so get a position without depth. A class that has
+      # no name counts as a person. [""] is none.
+      floor_classes: ["person", "bicycle", "car", "motorcycle", "bus", "truck", "dog", "chair"]
       # Whether the images still have the lens distortion that `camera_info` describes. `auto` takes
       # them as rectified if the topic's name has the word `rect`.
       images: "auto"
@@ -133,6 +139,8 @@
       # free. Above 1, every frame is detected, and this many of each camera may wait for that; then
       # the oldest is dropped. Results repeat, but come late.
       queue_size: 1
+      # The tf frame that is published where the target is. Empty publishes none.
+      target_tf_frame: "followed_target"
 
     cameras:
       # The cameras that share the models. Each has its own tracker, and its name in its topics:
@@ -142,11 +150,14 @@
       image: [""]
       # The same for another detector's topics.
       detections: [""]
-      # The same for depth that is aligned to the image, raw or ending in `/compressedDepth`. A
-      # camera with "" has no tracks in metres.
+      # The same for depth that is aligned to the image, raw or ending in `/compressedDepth`. "" is
+      # a camera without depth.
       depth: [""]
-      # The same for the calibration that depth needs. "" is `camera_info` beside the image topic.
+      # The same for the calibration. "" is `camera_info` beside the image topic.
       camera_info: [""]
       # For each camera, or once for all: 0, 90, 180 or 270 degrees clockwise that make its images
       # upright. Outputs stay in the source's pixels.
       rotation: [0]
+      # Whoever walks from one camera's view into another's keeps their ID, if they are known by
+      # their look. A few strangers then get somebody else's.
+      share_ids: false

@@ -16,8 +16,8 @@ float64 velocity_y                       # pixels per second
 float64 age                              # seconds since first seen
 float64 time_since_seen                  # seconds since the image of the last detection
 
-# The rest needs depth, and is along the axes of TrackArray.position_frame_id. Without has_position
-# it is all zero and means nothing. While no depth is measured, it is a prediction for up to 1 s.
+# The rest needs depth or the floor, and is along the axes of TrackArray.position_frame_id. Without
+# has_position it is all zero and means nothing. While nothing is measured, it is a prediction for 1 s.
 bool has_position
 geometry_msgs/Point position             # metres; of the box centre, on the surface that the camera sees
 float64[9] position_covariance           # square metres; 3 x 3, row by row

@@ -10,7 +10,7 @@ uint8 kind
 uint64 id
 uint64 previous_id      # only with RENAMED
 string class_id
-# RETURNED: appearance
+# RETURNED: appearance, other_camera (an ID that is new to this camera)
 # RENAMED:  merged (a young track was a lost one, and previous_id ends), corrected (previous_id had
 #           passed to this object, and is lost now), exchanged (two tracks had swapped; one event each)
 # ENDED:    expired, merged, evicted (too many tracks), time_went_back, reset

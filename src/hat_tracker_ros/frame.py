@@ -1,11 +1,21 @@
 """A frame on its way through the camera engine, and what comes of it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from hat_tracker_ros.spatial.positions import Located
-from hat_tracker_ros.tracking import Detections, ScoreScale, TrackEvent, Tracks, TrackStates
+from hat_tracker_ros.tracking import (
+    Detections,
+    ScoreScale,
+    Target,
+    TargetState,
+    TrackEvent,
+    Tracks,
+    TrackState,
+    TrackStates,
+)
 from hat_tracker_ros.tracking.boxes import Array
 
 
@@ -38,5 +48,13 @@ class Result(NamedTuple):
     frame: Frame
     tracks: Tracks
     states: TrackStates
-    located: Located | None = None  # only with depth
+    located: Located | None = None  # only with depth, or the floor
     events: Sequence[TrackEvent] = ()
+    target: Target = Target(TargetState.NONE)
+    bearing: float = math.nan  # of the target
+
+    def without_ended(self) -> "Result":
+        """What still holds once the events and ends have been told."""
+        is_live, located = self.states.states != TrackState.ENDED, self.located
+        located = located and located._replace(positions=located.positions[is_live], measured=None)
+        return self._replace(states=self.states[is_live], located=located, events=())

@@ -3,7 +3,6 @@
 import array
 import importlib.util
 import itertools
-import os
 
 import numpy as np
 import pytest
@@ -149,14 +148,6 @@ def test_markers_at_1_hz_do_not_blink_and_go_with_their_track(rig):
     label, colour = shown["label", first], shown["box", first].color
     assert label.text == f"{first} person" and label.pose.position.y < 1 - 1.75
     assert np.multiply([colour.b, colour.g, colour.r], 255) == pytest.approx(track_colour(first))
-
-
-@pytest.fixture
-def tf2_ros(root, monkeypatch):
-    if not HAS_TF2:
-        monkeypatch.syspath_prepend(root / "test" / "stand_ins")
-        monkeypatch.setenv("PYTHONPATH", str(root / "test" / "stand_ins"), prepend=os.pathsep)
-    return importlib.import_module("tf2_ros")
 
 
 def test_tf_and_the_depths_own_calibration_decide_on_alignment(tf2_ros):

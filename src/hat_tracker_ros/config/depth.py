@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from hat_tracker_ros.config.section import Section
+from hat_tracker_ros.config.section import Section, Texts
 
 
 class DepthConfig(Section):
@@ -12,7 +12,19 @@ class DepthConfig(Section):
         default="",
         description="The tf frame in which positions are filtered and published. In a fixed one, "
         "such as `odom`, a turning robot does not see standing people move. Empty is the "
-        "images' own frame.",
+        "images' own frame. With one, objects that have no depth are placed on the floor.",
+    )
+    floor_height: float = Field(
+        default=0.0,
+        ge=-1000,
+        le=1000,
+        description="The floor's z in the target frame, in metres.",
+    )
+    floor_classes: Texts = Field(
+        default=("person", "bicycle", "car", "motorcycle", "bus", "truck", "dog", "chair"),
+        min_length=1,
+        description="The classes that stand on the floor, and so get a position without depth. "
+        'A class that has no name counts as a person. [""] is none.',
     )
     images: Literal["auto", "raw", "rectified"] = Field(
         default="auto",

@@ -33,6 +33,10 @@ class NodeConfig(Section):
         "whenever it is free. Above 1, every frame is detected, and this many of each camera may "
         "wait for that; then the oldest is dropped. Results repeat, but come late.",
     )
+    target_tf_frame: str = Field(
+        default="followed_target",
+        description="The tf frame that is published where the target is. Empty publishes none.",
+    )
 
 
 class CamerasConfig(Section):
@@ -51,17 +55,21 @@ class CamerasConfig(Section):
     depth: Texts = Field(
         default=("",),
         description="The same for depth that is aligned to the image, raw or ending in "
-        '`/compressedDepth`. A camera with "" has no tracks in metres.',
+        '`/compressedDepth`. "" is a camera without depth.',
     )
     camera_info: Texts = Field(
         default=("",),
-        description='The same for the calibration that depth needs. "" is `camera_info` beside '
-        "the image topic.",
+        description='The same for the calibration. "" is `camera_info` beside the image topic.',
     )
     rotation: Numbers = Field(
         default=(0,),
         description="For each camera, or once for all: 0, 90, 180 or 270 degrees clockwise that "
         "make its images upright. Outputs stay in the source's pixels.",
+    )
+    share_ids: bool = Field(
+        default=False,
+        description="Whoever walks from one camera's view into another's keeps their ID, if "
+        "they are known by their look. A few strangers then get somebody else's.",
     )
 
     def rotation_of(self, camera: str | None = None) -> int:

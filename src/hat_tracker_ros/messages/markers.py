@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from hat_tracker_ros.frame import Result
+from hat_tracker_ros.messages.target import located_row
 from hat_tracker_ros.messages.tracks_3d import box_sizes, orientation_of
 from hat_tracker_ros.tracking import TrackState
 from hat_tracker_ros.tracking.boxes import Array
@@ -30,7 +31,7 @@ class Markers:
         self._visualization, self._geometry = map(package, ("visualization_msgs", "geometry_msgs"))
         self._std, self._builtin = map(package, ("std_msgs", "builtin_interfaces"))
         self._trails: dict[int, Trail] = {}
-        self._time = float("inf")
+        self._time, self._shows_target = float("inf"), False
 
     def remove_all(self) -> Any:
         marker = self._visualization.Marker
@@ -49,6 +50,11 @@ class Markers:
             ]
         for gone in before.keys() - self._trails.keys():
             markers += [new(ns=name, id=gone % _IDS, action=marker.DELETE) for name in _PARTS]
+        if (row := located_row(result)) is not None:
+            markers.append(new(ns="target", type=marker.ARROW, **self._pointer(result, row)))
+        elif self._shows_target:
+            markers.append(new(ns="target", action=marker.DELETE))
+        self._shows_target = row is not None
         return self._visualization.MarkerArray(markers=markers)
 
     def _tracks(
@@ -76,7 +82,7 @@ class Markers:
                 "pose": geometry.Pose(
                     position=self._point(centre + up * (height / 2 + _TEXT_HEIGHT))
                 ),
-                "scale": geometry.Vector3(z=_TEXT_HEIGHT),
+                "scale": geometry.Vector3(x=_TEXT_HEIGHT / 3, z=_TEXT_HEIGHT),  # x: of a space
             }
             arrow = {
                 "points": [here, self._point(centre + velocity * is_sure)],  # a second's travel
@@ -87,6 +93,19 @@ class Markers:
                 "scale": geometry.Vector3(x=0.03),
             }
             yield track_id, [{"color": solid} | part for part in (box, label, arrow, trail)]
+
+    def _pointer(self, result: Result, row: int) -> dict[str, Any]:
+        """A white arrow that points down at the target, above its label."""
+        located = result.located
+        assert located
+        up = np.array(located.axes.up)
+        height = np.abs(up) @ box_sizes(located)[row]
+        tip = located.positions.means[row, :3] + up * (height / 2 + 2 * _TEXT_HEIGHT)
+        return {
+            "points": [self._point(tip + up / 2), self._point(tip)],
+            "scale": self._geometry.Vector3(x=0.1, y=0.3),
+            "color": self._std.ColorRGBA(r=1.0, g=1.0, b=1.0, a=1.0),
+        }
 
     def _trail(self, track_id: int, here: Any, before: dict[int, Trail]) -> list[Any]:
         trail = self._trails[track_id] = before.get(track_id, deque(maxlen=TRAIL_FRAMES))

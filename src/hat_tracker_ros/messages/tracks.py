@@ -19,7 +19,9 @@ Package = Callable[[str], Any]  # gives the message classes of a ROS package
 def detection_array(package: Package, header: Any, tracks: Tracks, names: Sequence[str]) -> Any:
     vision, detections = package("vision_msgs"), []
     columns = (column.tolist() for column in (tracks.ids, tracks.class_ids, tracks.scores))
-    for key, class_id, score, box in zip(*columns, _boxes(vision, tracks.boxes), strict=True):
+    for key, class_id, score, box in zip(
+        *columns, bounding_boxes(vision, tracks.boxes), strict=True
+    ):
         hypothesis = vision.ObjectHypothesis(class_id=names[class_id], score=score)
         results = [vision.ObjectHypothesisWithPose(hypothesis=hypothesis)]
         detections.append(vision.Detection2D(header=header, results=results, bbox=box, id=str(key)))
@@ -34,8 +36,8 @@ def track_array(package: Package, header: Any, result: Result, names: Sequence[s
         "state": states.states.tolist(),
         "class_id": [names[class_id] for class_id in states.class_ids.tolist()],
         "score": states.scores.tolist(),
-        "box": _boxes(vision, states.boxes),
-        "predicted_box": _boxes(vision, states.predicted_boxes),
+        "box": bounding_boxes(vision, states.boxes),
+        "predicted_box": bounding_boxes(vision, states.predicted_boxes),
         "velocity_x": states.velocities[:, 0].tolist(),
         "velocity_y": states.velocities[:, 1].tolist(),
         "age": states.ages.tolist(),
@@ -60,7 +62,7 @@ def track_events(package: Package, header: Any, result: Result, names: Sequence[
     ]
 
 
-def _boxes(vision: Any, boxes: Array) -> list[Any]:
+def bounding_boxes(vision: Any, boxes: Array) -> list[Any]:
     box, pose, point = vision.BoundingBox2D, vision.Pose2D, vision.Point2D
     return [
         box(center=pose(position=point(x=x, y=y), theta=0.0), size_x=width, size_y=height)

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,21 +11,24 @@ from rclpy.node import Node
 from hat_tracker_ros.config import Config
 from hat_tracker_ros.errors import FrameError
 from hat_tracker_ros.frame import Result
+from hat_tracker_ros.messages.detections import DetectionReader
 from hat_tracker_ros.messages.stamps import stamp_seconds
+from hat_tracker_ros.messages.topics import METRIC_TOPICS
 from hat_tracker_ros.node.health import QUIET_SECONDS, Health, Report
 from hat_tracker_ros.node.inputs import Subscriptions
 from hat_tracker_ros.node.outputs import Outputs
+from hat_tracker_ros.node.target_outputs import TargetOutputs
 from hat_tracker_ros.node.topics import CameraTopics
 from hat_tracker_ros.node.transforms import Transforms
 from hat_tracker_ros.node.worker import Worker
-from hat_tracker_ros.stream.calibration import DepthTopics
+from hat_tracker_ros.stream.calibration import Calibration, DepthTopics
 from hat_tracker_ros.stream.engine import CameraEngine
 from hat_tracker_ros.stream.inputs import Inputs, Messages
 from hat_tracker_ros.stream.locator import Locator
 from hat_tracker_ros.stream.models import Models
 from hat_tracker_ros.stream.rotation import in_source_pixels
 from hat_tracker_ros.stream.silence import DetectorSilence, Unanswered
-from hat_tracker_ros.tracking import TrackState
+from hat_tracker_ros.tracking import Rig
 
 _FUNNEL_SECONDS = 30.0  # so that a loss of boxes is named within a minute
 
@@ -36,7 +39,9 @@ class Shared(NamedTuple):
     node: Node
     config: Config  # as it was at configure
     models: Models
-    id_source: Iterator[int]
+    rig: Rig
+    reader: DetectionReader
+    target_outputs: TargetOutputs
     worker: Worker
     detector_worker: Worker  # idle where every frame is detected
     transforms: Transforms
@@ -55,23 +60,36 @@ class Camera:
         self._node, self._worker = shared.node, shared.worker
         self._capacity = shared.config.node.queue_size
         rotation = shared.config.cameras.rotation_of(topics.name)
-        self._inputs = Inputs(bool(topics.image and topics.detections), rotation)
+        self._inputs = Inputs(bool(topics.image and topics.detections), rotation, shared.reader)
         names = self._inputs.reader.class_names
-        self._engine = self.engine_kind(shared.config, shared.models, names, shared.id_source)
-        self._engine.funnel.span = _FUNNEL_SECONDS
-        outputs.start(self._engine.class_names)
+        self.engine = self.engine_kind(shared.config, shared.models, names, shared.rig)
+        self.engine.funnel.span = _FUNNEL_SECONDS
+        outputs.start(self.engine.class_names)
         self._subscriptions: Subscriptions | None = None
-        self._locator = self._new_locator() if topics.depth else None
+        self._locator, self._calibration = self._new_geometry()
         detector, self._publishing, self._epoch = shared.models.detector, threading.Lock(), 0
         self._health = Health(can_resize=bool(detector and detector.takes_any_size))
         self._published: Result | None = None  # what subscribers hold
-        self._silence = DetectorSilence()
+        self._published_at, self._silence = 0.0, DetectorSilence()
+
+    @property
+    def latest(self) -> Result | None:
+        """What subscribers hold, unless the camera has stopped."""
+        return self._published if time.monotonic() - self._published_at < QUIET_SECONDS else None
+
+    def explain_no_position(self) -> str | None:
+        if self._locator:
+            return self._locator.problem
+        return "metres need depth, or camera_info and depth.target_frame"
 
     def activate(self) -> None:
         given = (self._node, self.topics, self._shared.config.node.reliability)
         self._health.start_listening()
         depth_info = self._locator.topics.depth_info if self._locator else ""
-        self._subscriptions = Subscriptions(*given, depth_info, self._on_message, self._on_tick)
+        optional = {"depth_info": depth_info}
+        if not self._locator:  # it then gives only the target's bearing
+            optional = {"camera_info": self.topics.camera_info}
+        self._subscriptions = Subscriptions(*given, optional, self._on_message, self._on_tick)
         topics = " and ".join(self._subscriptions.topics)
         self._node.get_logger().info(f"tracking {topics} -> {self._outputs.topic}")
 
@@ -87,7 +105,7 @@ class Camera:
             self._epoch += 1
 
     def adjust(self, config: Config) -> None:
-        self._worker.command(partial(setattr, self._engine, "config", config))
+        self._worker.command(partial(setattr, self.engine, "config", config))
 
     def reset(self) -> None:
         """End every track. Nothing of them is published once this has returned."""
@@ -109,9 +127,9 @@ class Camera:
             return None
         unpaired = inputs.explain_unpaired(self._inputs.pairing.miss)
         problem = self._locator.problem if self._locator else None
-        funnel, loss = self._engine.funnel, None
+        funnel, loss = self.engine.funnel, None
         if funnel.seconds > QUIET_SECONDS:
-            loss = funnel.explain_loss(self._engine.config)
+            loss = funnel.explain_loss(self.engine.config)
         # A detector that has given tracks, or the built-in one, probably sees an empty scene.
         is_fault = bool(self.topics.detections) and not funnel.has_tracked
         warnings = [self._explain_silent_detector(inputs), funnel.explain_range(), unpaired]
@@ -143,17 +161,20 @@ class Camera:
             f"the detector has given nothing for {seconds:.0f} s: {subscriptions.explain_silence()}"
         )
 
-    def _new_locator(self) -> Locator:
+    def _new_geometry(self) -> tuple[Locator | None, Calibration]:
         names = (self.topics.image, self.topics.depth, self.topics.camera_info)
         topics = DepthTopics(*(name and self._node.resolve_topic_name(name) for name in names))
         config, lookup = self._shared.config, self._shared.transforms.lookup
-        return Locator(config.depth, topics, lookup, backlog=config.node.queue_size)
+        if not self.topics.has_metres:
+            return None, Calibration(config.depth, topics, lookup)
+        given = (config.depth, topics, lookup, config.node.queue_size, self.engine.class_names)
+        return (locator := Locator(*given)), locator.calibration
 
     def _on_message(self, kind: str, message: Any) -> None:
-        if self._locator and kind == "camera_info":
-            self._locator.calibration.info = message
-        elif self._locator and kind == "depth_info":
-            self._locator.calibration.depth_info = message
+        if kind == "camera_info":
+            self._calibration.info = message
+        elif kind == "depth_info":
+            self._calibration.depth_info = message
         elif self._locator and kind == "depth":
             self._locator.add_depth(message)
             self._ask_to_catch_up()
@@ -210,14 +231,14 @@ class Camera:
             self._health.skipped(error)
 
     def _forget(self) -> None:
-        self._engine.reset()
+        self.engine.reset()
         if self._locator:
             self._locator.reset()
 
     def _track(self, messages: Messages, stamp: float, epoch: int) -> None:
         if epoch != self._epoch:
             return self._health.dropped("reset")
-        engine = self._engine
+        engine = self.engine
         frame = self._inputs.read(messages, stamp, engine.config.detector)
         engine.observe(engine.models.detect(frame, engine.config))
         result = engine.track(frame)
@@ -226,7 +247,7 @@ class Camera:
         return self._publish(result, epoch)
 
     def _publish(self, result: Result, epoch: int) -> None:
-        started, result = time.monotonic(), in_source_pixels(result)
+        started, result = time.monotonic(), self._calibration.with_bearing(in_source_pixels(result))
         frame = result.frame
         if not self._send(result, epoch, "tracks"):
             return self._health.dropped("reset")
@@ -243,16 +264,20 @@ class Camera:
             located = locator.predict(result) if locator.is_waiting else ready[-1]
         self._send(located, epoch, "events", "track_states")
         for located in ready:
-            self._send(located, epoch, "tracks_3d", "markers")
+            self._send(located, epoch, *METRIC_TOPICS)
         self._send(result, epoch, "overlay")
         stages = frame.seconds | {"publishing": time.monotonic() - started}
-        state = {"tracks": len(result.tracks), **self._engine.tracker.statistics()}
+        state = {
+            "tracks": len(result.tracks),
+            "target": result.target.state.name.lower(),
+            **self.engine.tracker.statistics(),
+        }
         return self._health.processed(stages, latencies, state)
 
     def _catch_up(self, epoch: int) -> None:
         assert self._locator is not None
         for located in self._ready(self._locator) if epoch == self._epoch else ():
-            self._send(located, epoch, "tracks_3d", "markers")
+            self._send(located, epoch, *METRIC_TOPICS)
 
     def _ready(self, locator: Locator) -> list[Result]:
         started, before = time.monotonic(), locator.counts["frames_with_depth"]
@@ -264,16 +289,17 @@ class Camera:
     def _send(self, result: Result, epoch: int, *topics: str) -> bool:
         """Return whether the epoch has lasted."""
         publications = list(self._outputs.publications(result, topics))
+        if "track_states" in topics:
+            publications += self._shared.target_outputs.publications(self._outputs.messages, result)
         with self._publishing:
             if epoch != self._epoch:
                 return False
             for publish in publications:
                 publish()
             if "tracks" in topics:
-                self._published = result
+                self._published, self._published_at = result, time.monotonic()
             elif "track_states" in topics:
-                is_live = result.states.states != TrackState.ENDED
-                self._published = result._replace(states=result.states[is_live], events=())
+                self._published = result.without_ended()
         return True
 
     def _now(self) -> float:

@@ -24,15 +24,18 @@ class Subscriptions:
         node: Node,
         topics: CameraTopics,
         reliability: str,
-        depth_info: str,
+        optional: dict[str, str],
         on_message: Callable[[str, Any], None],
         on_tick: Callable[[], None],
     ) -> None:
-        """`on_message` takes the kind of input, as `topics` names it, and the message."""
+        """`on_message` takes the kind of input, as `topics` names it, and the message.
+
+        `optional` holds calibrations that need not exist, by kind.
+        """
         self._node, self._on_tick = node, on_tick
         self._by_kind: dict[str, FittedSubscription] = {}
         for kind in ("detections", "image", "depth", "camera_info"):
-            if name := getattr(topics, kind):
+            if kind not in optional and (name := getattr(topics, kind)):
                 is_compressed = node.resolve_topic_name(name).endswith(
                     (COMPRESSED_SUFFIX, "/compressedDepth")
                 )
@@ -42,11 +45,11 @@ class Subscriptions:
                     node, wanted, name, partial(on_message, kind), reliability
                 )
         self.topics = [subscription.topic for subscription in self._by_kind.values()]
-        if depth_info:  # not among the topics, since there need be none
-            listener = partial(on_message, "depth_info")
-            self._by_kind["depth_info"] = FittedSubscription(
-                node, CameraInfo, depth_info, listener, reliability
-            )
+        self._by_kind |= {
+            kind: FittedSubscription(node, CameraInfo, name, partial(on_message, kind), reliability)
+            for kind, name in optional.items()
+            if name
+        }
         self._leading = next(iter(self._by_kind.values()))
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._timer = node.create_timer(_CHECK_SECONDS, self._tick, clock=steady)
@@ -90,11 +93,13 @@ class Subscriptions:
 
     def explain_depth(self, problem: str) -> str:
         """Add the topics that could stand in for one that nobody publishes."""
-        if self._by_kind["depth"].is_refused():
+        if (depth := self._by_kind.get("depth")) and depth.is_refused():
             return f"{problem} (its publisher is best effort: set node.reliability to auto)"
-        kinds = {"image": IMAGE_TYPES, "camera_info": ("sensor_msgs/msg/CameraInfo",)}
-        for topic, (kind, types) in zip(self.topics[-2:], kinds.items(), strict=True):
-            if topic not in (published := published_topics(self._node, *types)):
+        for source, kind, types in (
+            (depth, "image", IMAGE_TYPES),
+            (self._by_kind["camera_info"], "camera_info", ("sensor_msgs/msg/CameraInfo",)),
+        ):
+            if source and source.topic not in (published := published_topics(self._node, *types)):
                 return f"{problem} ({kind} topics now: {', '.join(published) or 'none'})"
         return problem
 

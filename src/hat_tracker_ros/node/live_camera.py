@@ -20,7 +20,7 @@ _BURST = 3  # images that may come at once without a drop
 
 class LiveCamera(Camera):
     engine_kind = LiveEngine
-    _engine: LiveEngine
+    engine: LiveEngine
 
     def __init__(self, shared: Shared, topics: CameraTopics, outputs: Outputs) -> None:
         super().__init__(shared, topics, outputs)
@@ -51,7 +51,7 @@ class LiveCamera(Camera):
             self._health.count("frames_without_image")
         stamp = self._inputs.timeline.time_of_earlier(own_stamp)
         messages = messages._replace(nearest_image=None)  # each image is drawn on already
-        read = partial(self._inputs.read, messages, stamp, self._engine.config.detector)
+        read = partial(self._inputs.read, messages, stamp, self.engine.config.detector)
         return self._ask_detector(read, self._epoch)
 
     def _on_tick(self) -> None:
@@ -76,10 +76,10 @@ class LiveCamera(Camera):
 
     def _detect(self, read: Callable[[], Frame], epoch: int) -> None:
         """On the detector's worker."""
-        models, config = self._engine.models, self._engine.config
+        models, config = self.engine.models, self.engine.config
         frame = models.detect(read(), config)
         self._worker.submit(
-            partial(self._detector_step, partial(self._correct, frame), epoch), lane=self._engine
+            partial(self._detector_step, partial(self._correct, frame), epoch), lane=self.engine
         )
 
     # The rest runs on the tracking worker.
@@ -92,8 +92,8 @@ class LiveCamera(Camera):
         self._work(self._answer)
         if epoch != self._epoch:
             return self._health.dropped("reset")
-        frame = self._inputs.read(messages, stamp, self._engine.config.detector)
-        self._engine.add_image(frame)
+        frame = self._inputs.read(messages, stamp, self.engine.config.detector)
+        self.engine.add_image(frame)
         self._waiting, waits = (frame, epoch), self._policy.should_wait(frame.arrival * 1e-9)
         if frame.detections is not None:
             self._detector_step(partial(self._correct, frame), epoch)
@@ -104,8 +104,10 @@ class LiveCamera(Camera):
         return None
 
     def _correct(self, frame: Frame) -> None:
-        arrival = self._engine.add_detections(frame)
+        started, arrival = time.monotonic(), self.engine.add_detections(frame)
         self._policy.detected(arrival * 1e-9, now := time.monotonic())
+        # Else a fast detector would keep the tracker so busy that the images wait.
+        self._shared.detector_worker.caused((now - started) * (not self.topics.detections))
         if self._waiting and self._waiting[0].arrival == arrival:
             self._health.detected(now - arrival * 1e-9)
             self._waiting[0].seconds |= frame.seconds
@@ -120,4 +122,4 @@ class LiveCamera(Camera):
     def _answer(self) -> None:
         if self._waiting:
             (frame, epoch), self._waiting = self._waiting, None
-            self._publish(self._engine.result(frame), epoch)
+            self._publish(self.engine.result(frame), epoch)

@@ -20,6 +20,7 @@ class CameraTopics(NamedTuple):
     detections: str
     depth: str
     camera_info: str
+    has_metres: bool
 
 
 def under(camera: str, topic: str) -> str:
@@ -39,17 +40,18 @@ def camera_topics(node: Node, config: Config) -> list[CameraTopics]:
         image, detections = inputs != "detections", inputs != "image"
     cameras = []
     for name, topics in zip(names, given, strict=True):
-        has_depth = bool(topics["depth"] or topics["camera_info"])
-        is_taken = {"image": image, "detections": detections, "depth": has_depth}
+        is_taken = {"image": image, "detections": detections, "depth": bool(topics["depth"])}
         taken = {kind: (topics[kind] or under(name, kind)) * is_taken[kind] for kind in is_taken}
         if image and config.node.compressed:
             # Remapping `image` does not remap `image/compressed`.
             resolved = node.resolve_topic_name(taken["image"])
             taken["image"] = resolved.removesuffix(COMPRESSED_SUFFIX) + COMPRESSED_SUFFIX
         info = topics["camera_info"]
-        if has_depth and not info:
-            info = camera_info_beside(node.resolve_topic_name(taken["image"] or taken["depth"]))
-        cameras.append(CameraTopics(name, **taken, camera_info=info))
+        if not info and (beside := taken["image"] or taken["depth"]):
+            info = camera_info_beside(node.resolve_topic_name(beside))
+        has_metres = bool(taken["depth"] or config.depth.target_frame)
+        info = info or under(name, "camera_info") * has_metres
+        cameras.append(CameraTopics(name, **taken, camera_info=info, has_metres=has_metres))
     return cameras
 
 

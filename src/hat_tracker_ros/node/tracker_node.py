@@ -5,18 +5,22 @@ import gc
 import itertools
 import math
 import time
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
 
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from std_srvs.srv import Trigger
 
 from hat_tracker_ros.config_file import NODE_NAME
-from hat_tracker_ros.errors import InputError, last_line
+from hat_tracker_ros.errors import FrameError, InputError, last_line
 from hat_tracker_ros.node.diagnostics import Diagnostics
 from hat_tracker_ros.node.health import Report
-from hat_tracker_ros.node.outputs import Outputs
+from hat_tracker_ros.node.outputs import Outputs, message_package
 from hat_tracker_ros.node.parameters import Parameters
 from hat_tracker_ros.node.requests import guard_services
 from hat_tracker_ros.node.session import Session
+from hat_tracker_ros.node.target_outputs import TargetOutputs
 
 _SLOW_START_SECONDS = 8.0
 
@@ -35,6 +39,12 @@ class TrackerNode(LifecycleNode):  # type: ignore[misc]
         with contextlib.suppress(InputError):  # configure reports it
             self._advertise(self.settings.config().cameras.names)
         self.create_service(Trigger, "~/reset", self._on_reset)
+        self._target_outputs = TargetOutputs(self)
+        self.create_service(
+            import_module("hat_tracker_ros.srv").Follow, "~/follow", self._on_follow
+        )
+        point = message_package("geometry_msgs").PointStamped
+        self.create_subscription(point, "~/clicked_point", self._on_click, 10)
         guard_services(self)
         self._diagnostics = Diagnostics(self, self._reports)
 
@@ -43,7 +53,7 @@ class TrackerNode(LifecycleNode):  # type: ignore[misc]
         try:
             config = self.settings.config()
             self._advertise(config.cameras.names)
-            self._session = Session(self, config, self._outputs, self._ids)
+            self._session = Session(self, config, self._outputs, self._target_outputs, self._ids)
         except Exception as error:  # rclpy would swallow it without a word
             self._failure = str(error) if isinstance(error, InputError) else last_line(repr(error))
             self.get_logger().error(self._failure)
@@ -103,8 +113,28 @@ class TrackerNode(LifecycleNode):  # type: ignore[misc]
     def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         if self._session:
             self._session.reset()
-        response.success, response.message = True, "all tracks have ended"
+        response.success, response.message = True, "all tracks have ended, and nobody is followed"
         return response
+
+    def _on_follow(self, request: Any, response: Any) -> Any:
+        response.success, response.id, response.message = self._follow(Session.follow, request)
+        return response
+
+    def _on_click(self, clicked: Any) -> None:
+        self._follow(Session.follow_point, clicked)
+
+    def _follow(
+        self, act: Callable[[Session, Any], tuple[int, str]], asked: Any
+    ) -> tuple[bool, int, str]:
+        try:
+            if not self._session:
+                raise InputError(self._explain_idleness().message)
+            track_id, message = act(self._session, asked)
+        except (InputError, FrameError) as error:
+            self.get_logger().warning(f"cannot follow: {error}")
+            return False, 0, str(error)
+        self.get_logger().info(message)
+        return True, track_id, message
 
     def _reports(self) -> dict[str, Report]:
         session = self._session

@@ -5,8 +5,10 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Hashable
+from statistics import median
 
 Job = Callable[[], None]  # must not raise
+MAX_FOLLOW_UP_SHARE, MAX_SPACING = 0.2, 0.15  # of the other thread's time; seconds
 
 
 class Worker:
@@ -19,6 +21,7 @@ class Worker:
         self._stopping = False
         self._pause = (0.0, 0.0)
         self._started_at, self._min_interval = -math.inf, 0.0
+        self._follow_ups: deque[float] = deque([0.0], maxlen=9)
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
         self._thread.start()
 
@@ -40,6 +43,11 @@ class Worker:
         with self._changed:
             self._min_interval = 1 / rate if rate else 0.0
             self._changed.notify()
+
+    def caused(self, seconds: float) -> None:
+        """A job's result took another thread this long. Jobs are spaced to leave that one free."""
+        with self._changed:
+            self._follow_ups.append(seconds)
 
     def command(self, job: Job) -> None:
         """Commands run in order, before any job that waits, and are never dropped."""
@@ -94,4 +102,6 @@ class Worker:
         if not (self._commands or any(self._lanes.values())):
             return None
         now, (start, end) = time.monotonic(), self._pause
-        return max(self._started_at + self._min_interval - now, (end - now) * (now > start), 0)
+        spacing = min(median(self._follow_ups) / MAX_FOLLOW_UP_SHARE, MAX_SPACING)
+        due = self._started_at + max(self._min_interval, spacing)
+        return max(due - now, (end - now) * (now > start), 0)

@@ -40,6 +40,10 @@ class Selection:
         if self.frame_rate is not None and not 0.01 <= self.frame_rate <= 10_000:
             raise InputError(f"--fps must be from 0.01 to 10,000, got {self.frame_rate}")
 
+    @property
+    def has_metres(self) -> bool:
+        return bool(self.depth_topic or self.camera_info_topic)
+
     def frame_numbers(self, length: int) -> range:
         return range(second_half_start(length) if self.second_half else 1, length + 1, self.stride)
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from hat_tracker_ros.offline.latency import with_latency
 from hat_tracker_ros.offline.outputs import place_for_partial
 from hat_tracker_ros.offline.remarks import Remarks
 from hat_tracker_ros.offline.writers import open_writer
+from hat_tracker_ros.stream.choice import nearest_person
 from hat_tracker_ros.stream.engine import CameraEngine
 from hat_tracker_ros.stream.live import LiveEngine
 from hat_tracker_ros.stream.models import Models
@@ -39,6 +40,7 @@ class Plan:
     cache: Path | None = None
     overlay: bool = False  # in bags
     detector_latency: float = 0.0
+    follow: int | str | None = None  # an ID or "nearest", locked on as soon as there is one
 
     def load_models(self) -> Models:
         return Models(self.config, not self.selection.detections, self.selection.images)
@@ -62,6 +64,7 @@ class Run:
         kind = LiveEngine if plan.detector_latency else CameraEngine
         self._engine = kind(plan.config, models, source.class_names)
         self._summary = Summary(source.name, list(paths), source.remarks)
+        self._has_locked = False
 
     def track(self, goes_on: Callable[[], bool] = lambda: True) -> Summary:
         """`goes_on` is asked after each frame. If it says no, the files end there."""
@@ -100,6 +103,8 @@ class Run:
             located = locate(result) if locate else result
             for write in writers:
                 write(located)
+            if self._plan.follow and not result.target.id:
+                self._lock_on(located)
             summary.frames += 1
             summary.tracks = int(result.tracks.ids.max(initial=summary.tracks))  # IDs count from 1
             if not goes_on():
@@ -110,6 +115,18 @@ class Run:
             cause = "; ".join(causes) or "none is left of those that were chosen"
             raise InputError(f"{summary.name} has no frame that can be used: {cause}")
         self._explain_boxes()
+        if self._plan.follow and not self._has_locked:
+            wanted = "person" if self._plan.follow == "nearest" else f"track {self._plan.follow}"
+            summary.remarks.notes.append(f"nobody was followed: no {wanted} was ever in view")
+
+    def _lock_on(self, result: Result) -> None:
+        wanted = self._plan.follow
+        if wanted == "nearest":
+            with suppress(InputError):  # nobody has come yet
+                wanted = nearest_person([result], self._engine.class_names)
+        if wanted in result.tracks.ids.tolist():
+            self._engine.tracker.follow(int(wanted or 0))
+            self._has_locked = True
 
     def _explain_boxes(self) -> None:
         funnel, config = self._engine.funnel, self._plan.config
@@ -165,7 +182,7 @@ class Run:
 
     def _replayed(self, saved: CacheFile) -> Iterator[Frame]:
         draws = self._plan.overlay or any(path.suffix.lower() == ".mp4" for path in self._paths)
-        if draws or self._plan.selection.depth_topic or self._plan.detector_latency:
+        if draws or self._plan.selection.has_metres or self._plan.detector_latency:
             with closing(read_ahead(self._source.frames)) as frames:
                 for frame, seen in zip(frames, saved, strict=False):
                     yield replace(seen, image=frame.image, canvas=frame.canvas)

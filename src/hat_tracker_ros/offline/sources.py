@@ -32,7 +32,7 @@ def open_source(path: Path, selection: Selection, config: Config | None = None) 
         from hat_tracker_ros.offline.bags.source import open_bag
 
         return open_bag(path, selection, config)
-    if selection.image_topic or selection.detections_topic or selection.depth_topic:
+    if selection.image_topic or selection.detections_topic or selection.has_metres:
         raise InputError(f"only a bag has topics, and {path} is none")
     if is_sequence(path):
         return open_sequence(Sequence.open(path, selection.frame_rate), selection, config)

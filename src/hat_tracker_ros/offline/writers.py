@@ -11,7 +11,7 @@ import cv2
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.files import naming_full_disk
 from hat_tracker_ros.frame import Result
-from hat_tracker_ros.messages.topics import TOPICS, ResultMessages
+from hat_tracker_ros.messages.topics import TARGET_TOPICS, TOPICS, ResultMessages
 from hat_tracker_ros.offline.background import write_behind
 from hat_tracker_ros.offline.frames import Write
 from hat_tracker_ros.offline.motchallenge import format_rows
@@ -50,11 +50,12 @@ def _bag_writer(path: Path, class_names: list[str], overlay: bool) -> Iterator[W
     from hat_tracker_ros.offline.bags.writer import bag_writer, image_message
 
     messages = ResultMessages(Package, class_names, partial(image_message, encoding="jpeg"))
-    names = {topic: topic for topic in TOPICS} | {"overlay": "overlay/compressed" * overlay}
+    names = {topic: topic for topic in TOPICS | TARGET_TOPICS}
+    names |= {"overlay": "overlay/compressed" * overlay, "obstacles_clearing": ""}
     with bag_writer(path) as bag:
 
         def write(result: Result) -> None:
-            for topic, name in names.items():
+            for topic, name in (names | ({} if result.target.id else {"target": ""})).items():
                 for message in messages.build(topic, result) if name else ():
                     bag.add(f"/hat_tracker/{name}", result.frame.arrival, message)
 

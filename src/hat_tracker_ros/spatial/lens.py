@@ -29,10 +29,14 @@ class Lens(NamedTuple):
 
     def place(self, boxes: Array, depths: Array) -> tuple[Array, Array]:
         """Each box's centre (N x 3, optical frame) and its width and height; NaN where unknown."""
-        sides = self._rays((boxes @ _SIDES.T).reshape(-1, 2)).reshape(-1, 4, 2)
+        sides = self.sides(boxes)
         first, last = sides[:, [0, 1], [0, 1]], sides[:, [2, 3], [0, 1]]
         depths = depths[:, None]
         return np.hstack([(first + last) / 2 * depths, depths]), np.abs(last - first) * depths
+
+    def sides(self, boxes: Array) -> Array:
+        """N x 4 x 2: the rays through the middles of the left, top, right and bottom sides."""
+        return self._rays((boxes @ _SIDES.T).reshape(-1, 2)).reshape(-1, 4, 2)
 
     def _rays(self, pixels: Array) -> Array:
         """Where each pixel's ray crosses the plane one metre ahead."""

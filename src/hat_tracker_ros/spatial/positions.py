@@ -9,11 +9,13 @@ import numpy as np
 
 from hat_tracker_ros.spatial.axes import BoxAxes
 from hat_tracker_ros.tracking.boxes import Array
+from hat_tracker_ros.tracking.columns import Columns
 
 # A position is predicted for this long without depth, or for two frames of a slow camera.
 COAST_SECONDS, COAST_FRAMES, MAX_COAST_SECONDS = 1.0, 2.5, 5.0
 _FIRST_SPEED_SPREAD = 5.0  # m/s
 _MIN_ERROR, _DEPTH_ERROR, _BOX_ERROR = 0.02, 0.015, 0.04  # m; of the depth; of the box's size
+_FOOT_ERROR = 0.15  # of its width: how far an object stands from the foot of its box
 _DEPTH_GATE = 4.0  # standard deviations
 _SWERVE = 9.0  # the squared Mahalanobis distance past which the motion has changed
 _TRUSTED_HITS = 3
@@ -28,6 +30,7 @@ _ROW = np.dtype(
         ("mean", float, 6),
         ("covariance", float, (6, 6)),
         ("size", float, 2),
+        ("bias", float, (3, 3)),  # the covariance of an error that filtering does not lessen
         ("refused", float),  # how far off the last depth was, if it was not believed
     ]
 )
@@ -46,7 +49,7 @@ class CameraPose(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Positions:
+class Positions(Columns):
     """One row for each ID that was asked for. A row that is not `known` is all zero."""
 
     known: Array
@@ -61,6 +64,13 @@ class Located(NamedTuple):
     frame_id: str
     axes: BoxAxes
     measured: Array | None  # the rows with depth from this frame; None if it had no usable depth
+    camera: Array = np.zeros(3)  # where it last was in that frame
+
+    def level_offsets(self) -> Array:
+        """From the camera to each position, along the floor."""
+        offsets, up = self.positions.means[:, :3] - self.camera, np.array(self.axes.up)
+        result: Array = offsets - (offsets @ up)[:, None] * up
+        return result
 
 
 class PositionFilter:
@@ -84,7 +94,9 @@ class PositionFilter:
         rows = self._current(ids, stamp)
         known = rows["hits"] > 0
         seconds = (stamp - rows["stamp"]) * known
-        return Positions(known, *self._advanced(rows, seconds), rows["size"], seconds)
+        means, covariances = self._advanced(rows, seconds)
+        covariances[:, :3, :3] += rows["bias"]
+        return Positions(known, means, covariances, rows["size"], seconds)
 
     def expected_depths(self, ids: Array, stamp: float, pose: CameraPose) -> Array:
         """NaN for a track that is new, or behind the camera."""
@@ -94,12 +106,23 @@ class PositionFilter:
         return np.where((rows["hits"] >= _TRUSTED_HITS) & (depths > 0), depths, np.nan)
 
     def update(
-        self, ids: Array, stamp: float, points: Array, sizes: Array, pose: CameraPose
+        self,
+        ids: Array,
+        stamp: float,
+        points: Array,
+        sizes: Array,
+        pose: CameraPose,
+        doubts: Array | None = None,
     ) -> Array:
-        """Take points in the optical frame, NaN where there is none. Return which are believed."""
+        """Take points in the optical frame, NaN where there is none. Return which are believed.
+
+        `doubts` holds each depth's relative error beyond a depth camera's, and its lasting part.
+        """
         is_found = np.isfinite(points.sum(axis=1))
         ids, points, sizes = ids[is_found], points[is_found], sizes[is_found]
-        noise = pose.rotation @ _measurement_noise(points, sizes) @ pose.rotation.T
+        doubts = np.zeros((len(ids), 2)) if doubts is None else doubts[is_found]
+        noise = pose.rotation @ _measurement_noise(points, sizes, doubts[:, 0]) @ pose.rotation.T
+        biases = _bias(points @ pose.rotation.T, sizes, doubts[:, 1])
         points = points @ pose.rotation.T + pose.translation
         rows = self._current(ids, stamp)
         is_known = rows["hits"] > 0
@@ -107,6 +130,7 @@ class PositionFilter:
         errors, axis = points - means[:, :3], pose.rotation[:, 2]
         # The box says where across the image the object is; only the depth can be another's.
         off, variances = errors @ axis, (covariances[:, :3, :3] + noise) @ axis @ axis
+        variances += rows["bias"] @ axis @ axis
         fits = is_known & (off**2 < _DEPTH_GATE**2 * variances)
         # The gate widens with time, but what stood in front a moment ago is still not the object.
         fits &= np.abs(off) <= np.abs(off - rows["refused"])
@@ -117,7 +141,7 @@ class PositionFilter:
         if starts.any():
             rows[starts] = _new_rows(points[starts], sizes[starts], noise[starts])
         rows["id"], rows["stamp"], rows["hits"], rows["refused"] = ids, stamp, rows["hits"] + 1, 0
-        is_taken = fits | starts
+        rows["bias"], is_taken = biases, fits | starts
         self._rows["refused"][self._rows["id"].searchsorted(ids[~is_taken])] = off[~is_taken]
         self._store(rows.compress(is_taken), stamp)
         believed: Array = is_found.copy()
@@ -148,12 +172,18 @@ class PositionFilter:
         return means, step @ rows["covariance"] @ step.swapaxes(1, 2) + noise
 
 
-def _measurement_noise(points: Array, sizes: Array) -> Array:
+def _measurement_noise(points: Array, sizes: Array, doubts: Array) -> Array:
     """The depth errs along the ray, and the box across it."""
-    along = points * (_MIN_ERROR / points[:, 2:] + _DEPTH_ERROR)
+    along = points * np.hypot(_MIN_ERROR / points[:, 2:] + _DEPTH_ERROR, doubts[:, None])
     noise: Array = along[:, :, None] * along[:, None]
     noise[:, [0, 1], [0, 1]] += (_MIN_ERROR + _BOX_ERROR * sizes) ** 2
     return noise
+
+
+def _bias(rays: Array, sizes: Array, lasting: Array) -> Array:
+    along, across = rays * lasting[:, None], _FOOT_ERROR * sizes.min(axis=1) * (lasting > 0)
+    result: Array = along[:, :, None] * along[:, None] + across[:, None, None] ** 2 * _I3
+    return result
 
 
 def _corrected(

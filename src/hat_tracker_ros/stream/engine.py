@@ -1,14 +1,14 @@
 """One camera's frames in, its tracks out."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import partial
 
 from hat_tracker_ros.config import Config
 from hat_tracker_ros.frame import Frame, Result
 from hat_tracker_ros.stream.funnel import Funnel
 from hat_tracker_ros.stream.models import Models, strong_detections
-from hat_tracker_ros.tracking import Detections, StrangerPrior, Tracker, Tracks
+from hat_tracker_ros.tracking import Detections, Rig, StrangerPrior, Tracker, Tracks
 from hat_tracker_ros.tracking.boxes import Array
 from hat_tracker_ros.vision.camera_motion import CameraMotion
 from hat_tracker_ros.vision.class_names import confusable_class_ids, is_thing
@@ -22,15 +22,15 @@ class CameraEngine:
         config: Config,
         models: Models,
         class_names: list[str],
-        id_source: Iterator[int] | None = None,
+        rig: Rig | None = None,
     ) -> None:
-        self.config, self.models = config, models
+        self.config, self.models, self.rig = config, models, rig or Rig()
         self.class_names = models.detector.class_names if models.detector else class_names
         confusable = confusable_class_ids(self.class_names)
         self.tracker = Tracker(
             config.tracker,
             confusable_classes=confusable,
-            id_source=id_source,
+            rig=self.rig,
             stranger_prior=self._stranger_prior,
         )
         self._camera_motion, self.funnel = CameraMotion(), Funnel()
@@ -67,7 +67,8 @@ class CameraEngine:
         return tracks
 
     def track(self, frame: Frame) -> Result:
-        return Result(frame, self.update(frame), self.tracker.states(), None, self.tracker.events())
+        tracks, tracker = self.update(frame), self.tracker
+        return Result(frame, tracks, tracker.states(), None, tracker.events(), tracker.target())
 
     def _stranger_prior(self, class_id: int) -> StrangerPrior | None:
         if not (embedder := self.models.embedder):

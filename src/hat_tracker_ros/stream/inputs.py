@@ -31,8 +31,11 @@ class Messages(NamedTuple):
 class Inputs:
     """`read` may be called on one thread, and the rest on another."""
 
-    def __init__(self, takes_both: bool, rotation: int) -> None:
-        self.reader, self._takes_both = DetectionReader(), takes_both
+    def __init__(
+        self, takes_both: bool, rotation: int, reader: DetectionReader | None = None
+    ) -> None:
+        """Cameras that share a `reader` number their classes alike."""
+        self.reader, self._takes_both = reader or DetectionReader(), takes_both
         self._intake = Intake(self.reader.class_names, rotation)
         self.restart()
 

@@ -2,7 +2,6 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import reduce
 from operator import add
@@ -17,8 +16,9 @@ from hat_tracker_ros.limits import MAX_DETECTOR_LAG
 from hat_tracker_ros.stream.carried import Carried, View
 from hat_tracker_ros.stream.engine import CameraEngine
 from hat_tracker_ros.stream.models import Models
-from hat_tracker_ros.tracking import Detections, TrackEvent, Tracks, TrackState, TrackStates
+from hat_tracker_ros.tracking import Detections, Rig, TrackEvent, Tracks, TrackState, TrackStates
 from hat_tracker_ros.tracking.boxes import Array, chained, warp
+from hat_tracker_ros.tracking.types import NO_TRACKS
 from hat_tracker_ros.vision.camera_motion import CameraMotion, small_grey
 
 MAX_VIEWS = 600
@@ -29,9 +29,7 @@ OVERDUE_FACTOR, MIN_OVERDUE_SECONDS, MAX_OVERDUE_SECONDS = 1.5, 1.0, 10.0
 CATCH_UP_STEP = 0.03  # seconds; images that are closer together are skipped when catching up
 # Catching up takes time in step with the lag, so detections must be this share of their lag apart.
 MIN_SPACING = 0.1
-_NO_ROWS = np.zeros(0, np.intp)
-_NO_TRACKS = Tracks(_NO_ROWS, np.zeros((0, 4)), np.zeros(0), _NO_ROWS, _NO_ROWS)
-_NOTHING = Carried.of(_NO_TRACKS, _NO_TRACKS.boxes, np.zeros((0, 2)), 0)
+_NOTHING = Carried.of(NO_TRACKS, NO_TRACKS.boxes, np.zeros((0, 2)), 0)
 
 
 class LiveEngine(CameraEngine):
@@ -45,13 +43,16 @@ class LiveEngine(CameraEngine):
         config: Config,
         models: Models,
         class_names: list[str],
-        id_source: Iterator[int] | None = None,
+        rig: Rig | None = None,
     ) -> None:
-        super().__init__(config, models, class_names, id_source)
-        self.reset()
+        super().__init__(config, models, class_names, rig)
+        self._start()
 
     def reset(self) -> None:
         super().reset()
+        self._start()
+
+    def _start(self) -> None:
         self._views: deque[View] = deque()  # from the tracker's latest update on
         self._since_update: Array | None = None  # the camera's motion over all of them
         self._states, self._updated_at = self.tracker.states(), 0.0
@@ -141,7 +142,9 @@ class LiveEngine(CameraEngine):
             self.config.tracker.max_lost_seconds
         )
         events, self._events = self._events, []
-        return Result(frame, Tracks(carried.ids, boxes, *found), states, None, events)
+        target = self.tracker.target()
+        target = target.at(next(iter(boxes[carried.ids == target.id]), None))
+        return Result(frame, Tracks(carried.ids, boxes, *found), states, None, events, target)
 
     def _update_at(self, index: int, frame: Frame) -> Tracks:
         """Update the tracker at this view, which becomes the oldest."""
@@ -202,6 +205,7 @@ class LiveEngine(CameraEngine):
         last, events = self._states.ended("time_went_back")
         ended = [(states, np.inf) for states, _ in [*self._ended, (last, 0)]]
         events = self._events + events
+        self.rig.let_go("time_went_back")
         self.reset()
         self._ended, self._events = ended, events
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from hat_tracker_ros.frame import Frame, Result
-from hat_tracker_ros.tracking import Detections, Tracks
+from hat_tracker_ros.tracking import Detections, Target, Tracks
 from hat_tracker_ros.tracking.boxes import Array, Boxes
 
 _CODES = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
@@ -37,6 +37,14 @@ def tracks_in_source_pixels(tracks: Tracks, frame: Frame) -> Tracks:
     return replace(tracks, boxes=boxes)
 
 
+def target_in_source_pixels(target: Target, frame: Frame) -> Target:
+    if target.box is None:
+        return target
+    return target.at(
+        turned_boxes(target.box[None], -frame.rotation, frame.image_size or (0, 0))[0][0]
+    )
+
+
 def in_source_pixels(result: Result) -> Result:
     frame, tracks, states, *_ = result
     if not frame.rotation or not frame.image_size:
@@ -56,5 +64,6 @@ def in_source_pixels(result: Result) -> Result:
         velocities=velocities,
     )
     tracks = tracks_in_source_pixels(tracks, frame)
+    target = target_in_source_pixels(result.target, frame)
     frame = replace(frame, image=None, image_size=size)
-    return result._replace(frame=frame, tracks=tracks, states=states)
+    return result._replace(frame=frame, tracks=tracks, states=states, target=target)

@@ -63,6 +63,13 @@ class TrackTable(Columns):
             history[rows, 1:] = history[rows, :-1]
             history[rows, 0] = newest
 
+    def add_lost(self, row: int, track_id: int) -> int:
+        """Append an unseen copy of a row under another ID, and return where."""
+        twin = self[np.array([row])]
+        twin.ids[:], twin.confirmed[:], twin.visible[:] = track_id, True, False
+        vars(self).update(vars(self + twin))
+        return len(self) - 1
+
     def exchange_identities(self, pair: Array) -> None:
         """Two rows keep their paths, and trade who they are."""
         for column in (self.ids, self.confirmed, self.first_seen):

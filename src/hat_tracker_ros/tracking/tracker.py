@@ -1,6 +1,5 @@
 """The tracker: the life of tracks, frame by frame."""
 
-import itertools
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
@@ -23,11 +22,22 @@ from hat_tracker_ros.tracking.identity.calibration import PriorByClass, Stranger
 from hat_tracker_ros.tracking.identity.fusion import Fusion
 from hat_tracker_ros.tracking.identity.gallery import Gallery
 from hat_tracker_ros.tracking.identity.hat import HistoryAwareTransform, lengths
+from hat_tracker_ros.tracking.identity.reidentifier import Reidentifier
+from hat_tracker_ros.tracking.identity.rig import Rig
 from hat_tracker_ros.tracking.identity.roster import Roster
+from hat_tracker_ros.tracking.identity.target import TargetSearch
 from hat_tracker_ros.tracking.neighbours import find_overlaps
 from hat_tracker_ros.tracking.score_scale import ScoreScale
 from hat_tracker_ros.tracking.table import TrackTable
-from hat_tracker_ros.tracking.types import Detections, TrackEvent, Tracks, TrackState, TrackStates
+from hat_tracker_ros.tracking.types import (
+    Detections,
+    Target,
+    TargetState,
+    TrackEvent,
+    Tracks,
+    TrackState,
+    TrackStates,
+)
 
 # A stamp further back than this is a new recording; a nearer one counts as no time passing.
 REWIND_SECONDS = 1.0
@@ -35,11 +45,12 @@ REWIND_SECONDS = 1.0
 MAX_FRAME_INTERVAL = 5.0
 # Crops are budgeted by the seconds since the frame before: at most this many, or for a first frame.
 MAX_BUDGET_SECONDS, FIRST_INTERVAL = 0.25, 1 / 30
+TARGET_MISS_SECONDS = 0.3  # for which a missed target is taken to be where it was expected
 MAX_REMEMBERED = 64  # lost tracks that are kept for their appearance alone
-ASSOCIATIONS: dict[str, Callable[[Gallery], Association]] = {
+ASSOCIATIONS: dict[str, Callable[[Reidentifier], Association]] = {
     "learned": Learned,
-    "bytessm": ByteSsm,
-    "appearance": ByAppearance,
+    "bytessm": lambda identities: ByteSsm(identities.gallery),
+    "appearance": lambda identities: ByAppearance(identities.gallery),
 }
 
 
@@ -49,6 +60,7 @@ class Tracker:
     `score_scale` maps the detector's scores onto the scale of the config's thresholds. A track
     keeps to its class, or to its set among `confusable_classes`, where its label goes by vote.
     Trackers that share an `id_source`, such as one `itertools.count(1)`, never give the same ID.
+    Those that share a `rig` also follow one target, and may share identities.
     `stranger_prior` says how alike the embedder makes different objects look, or gives that
     for a class ID.
     `network` and `fusion` stand in for the configured weights and the fitted constants.
@@ -61,6 +73,7 @@ class Tracker:
         score_scale: ScoreScale | None = None,
         confusable_classes: Iterable[Collection[int]] = (),
         id_source: Iterator[int] | None = None,
+        rig: Rig | None = None,
         stranger_prior: StrangerPrior | PriorByClass | None = None,
         network: Network | None = None,
         fusion: Fusion | None = None,
@@ -68,14 +81,17 @@ class Tracker:
         self._config = config = config or TrackerConfig()
         self._score_scale = score_scale or ScoreScale()
         self._classes = ClassGroups(confusable_classes)
-        self._roster = Roster(id_source or itertools.count(1))
+        self._rig = rig or Rig()
+        self._roster = Roster(id_source or self._rig.id_source)
         self._network = network or ExportedNetwork(config.weights)
         prior_of = stranger_prior if callable(stranger_prior) else lambda _: stranger_prior
         self._gallery = Gallery(
             HistoryAwareTransform.from_config(config), fusion or Fusion(), prior_of
         )
-        self._association = ASSOCIATIONS[config.association](self._gallery)
+        self._identities = Reidentifier(self._gallery, self._rig)
+        self._association = ASSOCIATIONS[config.association](self._identities)
         self._stamp: float | None = None
+        self._image_width: float = math.inf
         self._skipped = {"boxes": 0, "embeddings": 0}
         nothing = self._select(Detections([], []), 0.0, 0.0)
         self._no_tracks = TrackTable.born(nothing, self._network.history_length)
@@ -99,6 +115,7 @@ class Tracker:
         self._check(detections, stamp, bool(embed))
         affine = None if camera_motion is None else checked_affine(camera_motion)
         self._roster.begin_frame()
+        self._image_width = detections.image_size[0] if detections.image_size else math.inf
         stamp, interval, followed = self._advance_to(float(stamp))
         candidates = self._select(detections, stamp, interval or 0.0)
         problem = self._predict(followed, candidates, affine, expected_boxes or {})
@@ -111,7 +128,46 @@ class Tracker:
         tracks = self._tracks(candidates, *seen)
         if self._roster.vacated:
             self._end(np.isin(np.arange(len(self._table)), self._roster.vacated), "merged")
+        self._identities.post(self._table, stamp)
         return tracks
+
+    def follow(self, track_id: int | None) -> None:
+        """Lock on a track that is seen or lost, or let go."""
+        if track_id is None:
+            return self._rig.let_go("released")
+        if not isinstance(self._association, Learned):
+            raise InputError("following a target needs tracker.association to be learned")
+        ids = self._table.ids[self._table.confirmed]
+        if track_id not in ids.tolist():
+            known = ", ".join(map(str, np.sort(ids)[-20:])) or "none"
+            raise InputError(f"there is no track with the ID {track_id!r}; the newest now: {known}")
+        if self._rig.lock and self._rig.lock.id == track_id and self.target().box is not None:
+            return None  # what is known of it stays
+        return self._identities.follow(self._table, int((self._table.ids == track_id).argmax()))
+
+    def target(self) -> Target:
+        """The followed object, as of the latest frame."""
+        if search := self._identities.search:
+            return self._target_of(search)
+        return Target(TargetState.NONE, reason=self._rig.unlocked_because)
+
+    def _target_of(self, search: TargetSearch) -> Target:
+        table, locked, confidence = self._table, search.lock.id, search.paths.confidence
+        if len(rows := np.flatnonzero(search.paths.is_held)):
+            unseen_for = (self._stamp or 0.0) - table.stamps[rows[0], 0]
+            if table.visible[rows[0]] or (
+                unseen_for <= TARGET_MISS_SECONDS and self._is_inside(rows[0])
+            ):
+                boxes = self._boxes(rows) if table.visible[rows[0]] else table.predicted_boxes[rows]
+                return Target(TargetState.FOLLOWING, locked, float(confidence[rows[0]]), boxes[0])
+        return Target(
+            TargetState.SEARCHING, locked, float(confidence[table.visible].max(initial=0))
+        )
+
+    def _is_inside(self, row: int) -> bool:
+        """Whether it is too far from the image's sides to have left."""
+        left, _, right, _ = self._table.predicted_boxes[row]
+        return bool(min(left, self._image_width - right) > (right - left) / 2)
 
     def events(self) -> list[TrackEvent]:
         """The births, returns, changes of ID and ends in the latest `update` or `reset`."""
@@ -150,6 +206,7 @@ class Tracker:
     def reset(self) -> None:
         """Forget all tracks. Their IDs are not given out again."""
         self._roster.begin_frame()
+        self._rig.let_go("reset")
         self._end(np.ones(len(self._table), bool), "reset")
         self._ended = self._no_tracks
         self._stamp = None
@@ -190,6 +247,8 @@ class Tracker:
         self._ended = self._no_tracks
         if previous is None or stamp < previous - REWIND_SECONDS:
             self._stamp = stamp
+            if previous is not None:
+                self._rig.let_go("time_went_back")
             self._end(np.ones(len(table), bool), "time_went_back")
             return stamp, None, np.arange(0)
         self._stamp = stamp = max(stamp, previous)
@@ -199,6 +258,9 @@ class Tracker:
         remembered = (
             ~followed & self._gallery.knows(table.ids) & (unseen_for <= config.memory_seconds)
         )
+        pinned = self._identities.pinned(table.ids, stamp, config.memory_seconds)
+        remembered |= pinned & ~followed
+        unseen_for[pinned] = -1 / (1 + unseen_for[pinned])  # so that these are evicted last
         alive = followed | _latest(remembered.copy(), unseen_for, MAX_REMEMBERED)
         alive = _latest(alive, unseen_for, MAX_TRACKS - MAX_DETECTIONS)
         self._end(~followed & ~remembered, "expired")
@@ -210,7 +272,7 @@ class Tracker:
             self._roster.end(self._table, np.flatnonzero(ends), reason)
             self._ended += self._table[ends & self._table.confirmed]
             self._table = self._table[~ends]
-            self._association.keep(~ends)
+            self._identities.keep(~ends)
             self._gallery.remove(self._ended.ids.tolist())
 
     def _embed(
@@ -260,9 +322,14 @@ class Tracker:
         named = table.confirmed[rows].nonzero()[0]
         named = named[table.ids[rows[named]].argsort()]
         rows, seen = rows[named], candidates[columns[named]]
-        box_filter = self._network.box_filter if self._config.steady_boxes else None
-        boxes = box_filter.steady_boxes(table, rows) if box_filter else seen.boxes
+        boxes = self._boxes(rows)
         return Tracks(table.ids[rows], boxes, seen.scores, table.class_ids[rows], seen.input_rows)
+
+    def _boxes(self, rows: Indices) -> Array:
+        table, box_filter = self._table, self._network.box_filter
+        if box_filter and self._config.steady_boxes:
+            return box_filter.steady_boxes(table, rows)
+        return table.boxes[:, 0][rows]
 
 
 def _latest(chosen: Mask, unseen_for: Array, most: int) -> Mask:

@@ -60,6 +60,10 @@ class Tracks(Columns):
     detection_indices: Array
 
 
+_NO_ROWS = np.zeros(0, np.intp)
+NO_TRACKS = Tracks(_NO_ROWS, np.zeros((0, 4)), np.zeros(0), _NO_ROWS, _NO_ROWS)
+
+
 class TrackState(IntEnum):
     TRACKED = 1  # seen in the latest frame
     LOST = 2  # not seen, and may come back
@@ -79,6 +83,28 @@ class TrackEvent(NamedTuple):
     class_id: int
     reason: str = ""  # msg/TrackEvent.msg lists them
     previous_id: int = 0
+
+
+class TargetState(IntEnum):
+    NONE = 0  # nobody is followed
+    FOLLOWING = 1  # surely in view
+    SEARCHING = 2  # out of view, or not sure
+
+
+class Target(NamedTuple):
+    state: TargetState
+    id: int | None = None  # stays the same for as long as the lock lasts
+    confidence: float = 0.0  # that the box, or else the likeliest track in view, is the target
+    box: Array | None = None  # xyxy; only while following
+    reason: str = ""  # why nobody is followed; msg/Target.msg lists them
+
+    def at(self, box: Array | None) -> "Target":
+        """With this box in place of its own. Without one, it is being searched for."""
+        if self.box is None:
+            return self
+        if box is None:
+            return Target(TargetState.SEARCHING, self.id)
+        return self._replace(box=box)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from hat_tracker_ros.frame import Result
+from hat_tracker_ros.tracking import Target
 from hat_tracker_ros.tracking.boxes import Array
 
 Point = tuple[int, int]
@@ -15,6 +16,7 @@ Point = tuple[int, int]
 TRAIL_SECONDS, TRAIL_FRAMES = 2.0, 120
 MAX_NAME = 24
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
+_WHITE, _OUTWARD = (255, 255, 255), np.array([-1, -1, 1, 1])
 _GOLDEN_RATIO = 0.618033988749895  # spreads consecutive IDs far apart in hue
 
 
@@ -38,7 +40,10 @@ class Overlay:
         frame, tracks = result.frame, result.tracks
         assert frame.canvas is not None
         names = [class_names[class_id] for class_id in tracks.class_ids]
-        return self.draw(frame.canvas, frame.stamp, tracks.ids, tracks.boxes, names)
+        canvas = self.draw(frame.canvas, frame.stamp, tracks.ids, tracks.boxes, names)
+        if result.target.id:
+            _draw_target(canvas, result.target)
+        return canvas
 
     def draw(
         self,
@@ -50,14 +55,11 @@ class Overlay:
     ) -> Array:
         """Return a copy of a BGR image with a box, a label and a trail for each track."""
         canvas, ids = image.copy(), [int(track_id) for track_id in ids]
-        corners = (
-            boxes.clip(-2 * max(image.shape), 3 * max(image.shape)).round().astype(int).tolist()
-        )
+        corners = _corners(boxes, image)
         feet = [((x1 + x2) // 2, y2) for x1, _, x2, y2 in corners]
         self._past.append((stamp, dict(zip(ids, feet, strict=True))))
         recent = [places for then, places in self._past if 0 <= stamp - then <= TRAIL_SECONDS]
-        scale = max(0.45, max(image.shape[:2]) / 1500)
-        thickness = max(1, round(1.7 * scale))
+        scale, thickness = _pen(image)
         for track_id, (x1, y1, x2, y2) in zip(ids, corners, strict=True):
             trail = np.array(
                 [places[track_id] for places in recent if track_id in places], np.int32
@@ -71,6 +73,26 @@ class Overlay:
             label = track_label(track_id, name)
             _draw_label(canvas, label, (x1, y1), track_colour(track_id), scale, thickness)
         return canvas
+
+
+def _corners(boxes: Array, image: Array) -> list[list[int]]:
+    side = max(image.shape)
+    result: list[list[int]] = boxes.clip(-2 * side, 3 * side).round().astype(int).tolist()
+    return result
+
+
+def _pen(image: Array) -> tuple[float, int]:
+    scale = max(0.45, max(image.shape[:2]) / 1500)
+    return scale, max(1, round(1.7 * scale))
+
+
+def _draw_target(canvas: Array, target: Target) -> None:
+    (scale, thickness), text = _pen(canvas), f"searching for {target.id}"
+    if target.box is not None:
+        text = f"following {target.id} ({target.confidence:.0%})"
+        ((x1, y1, x2, y2),) = _corners(target.box[None] + 3 * thickness * _OUTWARD, canvas)
+        cv2.rectangle(canvas, (x1, y1), (x2, y2), _WHITE, 2 * thickness + 1)
+    _draw_label(canvas, text, (0, 0), _WHITE, 1.5 * scale, thickness)
 
 
 def _draw_label(

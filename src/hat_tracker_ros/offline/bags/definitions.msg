@@ -24,6 +24,26 @@ geometry_msgs/Vector3 velocity
 float64[9] velocity_covariance
 float64 time_since_depth
 ================================================================================
+MSG: hat_tracker_ros/Target
+uint8 NONE=0
+uint8 FOLLOWING=1
+uint8 SEARCHING=2
+std_msgs/Header header
+string camera
+uint8 state
+uint64 id
+float64 confidence
+string reason
+vision_msgs/BoundingBox2D box
+bool has_bearing
+float64 bearing
+bool has_position
+string position_frame_id
+geometry_msgs/Point position
+float64[9] position_covariance
+geometry_msgs/Vector3 velocity
+float64 range
+================================================================================
 MSG: hat_tracker_ros/TrackEvent
 uint8 BORN=1
 uint8 RETURNED=2

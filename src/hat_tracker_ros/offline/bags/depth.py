@@ -12,20 +12,23 @@ from hat_tracker_ros.offline.bags import topics, transforms
 from hat_tracker_ros.offline.bags.decoding import decode
 from hat_tracker_ros.offline.bags.reader import Bag
 from hat_tracker_ros.offline.bags.records import Record
-from hat_tracker_ros.offline.frames import Locate, Selection
-from hat_tracker_ros.offline.remarks import Remarks
+from hat_tracker_ros.offline.frames import Locate, Selection, Source
 from hat_tracker_ros.stream.calibration import DepthTopics
 from hat_tracker_ros.stream.locator import PATIENCE, Locator
 
 
 class DepthReading:
     def __init__(
-        self, bag: Bag, image: str, selection: Selection, config: DepthConfig, remarks: Remarks
+        self, bag: Bag, image: str, selection: Selection, config: DepthConfig, source: Source
     ) -> None:
         """`image` is the image topic, or empty with detections alone."""
-        depth = topics.depth_topic(bag, selection.depth_topic).name
+        depth = topics.depth_topic(bag, selection.depth_topic).name if selection.depth_topic else ""
         info = topics.camera_info_topic(bag, selection.camera_info_topic, image or depth).name
-        self._bag, self._remarks, self._topics = bag, remarks, DepthTopics(image, depth, info)
+        self._bag, self._remarks, self._topics = (
+            bag,
+            source.remarks,
+            DepthTopics(image, depth, info),
+        )
         recorded = {topic.name for topic in bag.topics if topic.count}
         if config.target_frame and not recorded & set(transforms.TOPICS):
             raise InputError(f"depth.target_frame needs /tf or /tf_static; {bag.path} has none")
@@ -34,7 +37,9 @@ class DepthReading:
         self._names = {depth, *self._awaited, "/tf_static"}
         self._names |= {"/tf"} if config.target_frame else set()
         self._transforms = transforms.Transforms()
-        self._locator = Locator(config, self._topics, self._transforms.lookup)
+        self._locator = Locator(
+            config, self._topics, self._transforms.lookup, 0, source.class_names
+        )
 
     @contextmanager
     def open(self) -> Iterator[Locate]:
@@ -57,7 +62,7 @@ class DepthReading:
             problem = self._locator.problem or "its depth or transform is missing"
             advice = problem.replace("camera_info:=TOPIC", "--camera-info-topic")
             self._remarks.add("without depth", f"frame {frame.number}: {advice}")
-        return result._replace(located=located)
+        return self._locator.calibration.with_bearing(result._replace(located=located))
 
     def _take_until(self, time: float) -> bool:
         """Take the next record, if it was recorded by then."""

@@ -41,12 +41,12 @@ def open_bag(path: Path, selection: Selection, config: Config) -> Source:
         reading.inputs.reader.class_names,
         reading.remarks,
     )
-    if not selection.depth_topic:
+    if not selection.has_metres:
         return source
     from hat_tracker_ros.offline.bags.depth import DepthReading
 
     image = reading.images.name if reading.images else ""
-    depth = DepthReading(bag, image, selection, config.depth, reading.remarks)
+    depth = DepthReading(bag, image, selection, config.depth, source)
     return replace(source, open_depth=depth.open)
 
 

@@ -9,9 +9,10 @@ from hat_tracker_ros.tracking.association.crop_choice import choose_crops
 from hat_tracker_ros.tracking.association.protocol import Association, Matches, Problem
 from hat_tracker_ros.tracking.boxes import Array, Indices, Mask, paired_iou
 from hat_tracker_ros.tracking.identity.crops import CropQuality, crop_quality
-from hat_tracker_ros.tracking.identity.gallery import Comparison, Gallery
+from hat_tracker_ros.tracking.identity.gallery import Comparison
 from hat_tracker_ros.tracking.identity.reidentifier import Reidentifier
 from hat_tracker_ros.tracking.identity.roster import Roster
+from hat_tracker_ros.tracking.identity.target import Links
 
 # A weak detection that is linked is also published, so it needs better odds than a sure one.
 LOGITS_PER_DOUBT = 2.0
@@ -26,8 +27,8 @@ def logit(p: float) -> float:
 
 
 class Learned(Association):
-    def __init__(self, gallery: Gallery) -> None:
-        self._gallery, self._reidentifier = gallery, Reidentifier(gallery)
+    def __init__(self, reidentifier: Reidentifier) -> None:
+        self._gallery, self._reidentifier = reidentifier.gallery, reidentifier
         self._comparison: Comparison | None = None
         self._quality: CropQuality | None = None  # of this frame's crops, once it is needed
 
@@ -47,15 +48,15 @@ class Learned(Association):
             logits = logits + config.appearance_weight * log_odds
         if expected_boxes:
             logits = logits + _flow_log_odds(problem)
+        self._links = Links(followed[rows], columns, logits, candidates.stamp - table.stamps[:, 0])
         needed = logit(config.min_link_chance) + LOGITS_PER_DOUBT * (1 - scene.box_features[:, 0])
         share = np.where(table.confirmed[followed], 1, TENTATIVE_SHARE)
         return assign_pairs(rows, columns, (logits - needed[columns]) * share[rows])
 
     def identify(self, problem: Problem, seen: Matches, ready: Mask, roster: Roster) -> None:
-        self._reidentifier.identify(problem.table, seen, ready, self._comparison, roster)
-
-    def keep(self, alive: Mask) -> None:
-        self._reidentifier.memory = self._reidentifier.memory[alive]
+        self._reidentifier.identify(
+            problem.table, seen, ready, self._comparison, self._links, roster
+        )
 
 
 def _crop_quality(problem: Problem) -> CropQuality:

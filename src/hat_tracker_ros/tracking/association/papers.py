@@ -30,9 +30,6 @@ class ByAppearance(Association):
             rows = rows[ids[rows].argsort()]
             self._hat.add(ids[rows].tolist(), found.embeddings[rows])
 
-    def keep(self, alive: Mask) -> None:
-        pass
-
     def _compare(self, problem: Problem) -> tuple[Mask, Array]:
         """Tracks x candidates: whether the classes agree, and HAT's similarity."""
         table, followed, candidates, *_ = problem

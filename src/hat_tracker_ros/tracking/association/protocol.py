@@ -43,6 +43,3 @@ class Association(Protocol):
 
         `ready` says which of them motion would give an ID.
         """
-
-    def keep(self, alive: Mask) -> None:
-        """The table keeps only these rows."""

@@ -86,6 +86,15 @@ class Calibration:
             seen.variance + share * (variance - seen.variance),
         )
 
+    def scale(self) -> tuple[float, float, float, float]:
+        """Strangers' mean cosine, its deviation, the span to one's own, and how well they part."""
+        same, strangers = self.same, self.strangers()
+        distance = min(float(np.exp(-strangers.mean)), 1)
+        deviation = distance * (strangers.variance + MIN_VARIANCE) ** 0.5
+        own = min(float(np.exp(-same.mean)) if same.count else distance / 5, 0.5 * distance)
+        span, spread = distance - own, deviation + own * abs(same.variance) ** 0.5
+        return 1 - distance, deviation, span, span / spread * same.trust * strangers.trust
+
     def log_odds(self, values: Array, border: float) -> Array:
         """That pairs are one object. They are even at `border`, from itself (0) to others (1)."""
         same, different = self.same, self.strangers()

@@ -13,3 +13,8 @@ class Fusion:
     return_weights: tuple[float, ...] = (-4.32, 0.5, 5.87, 5.63, -0.12, 0.5, -0.62, -0.5, -4.62)
     return_odds: float = 2.8  # give a young track a lost ID
     exchange_odds: float = 4.0  # give a settled track another ID
+    # The log odds that a path is the target: these times TargetSearch.features.
+    target_weights: tuple[float, ...] = (0.85, -0.5, -0.5, 1.7, 1.5, 0.0, 2.5, 11, 0.5, 1.0, 2.0)
+    # That a young track is somebody from another camera: these times Visitors.candidates.
+    visitor_weights: tuple[float, ...] = (-6.0, 0.5, 6.0, 5.0, 3.0, 0.3, 0.3, -0.3)
+    visitor_odds: float = 2.0

@@ -6,11 +6,18 @@ import numpy as np
 
 from hat_tracker_ros.tracking.boxes import Array, Indices, Mask
 from hat_tracker_ros.tracking.columns import Columns
+from hat_tracker_ros.tracking.identity.hat import lengths
 
 RECENT_SECONDS = 0.8  # that a crop belongs to the path, before it passes to the identity
 MAX_WEIGHT = 60.0  # of an identity's crops; older ones then fade
 # Spaced in time, a history spans the same seconds at any frame rate.
 YOUNG_INTERVAL, SETTLED_INTERVAL, YOUNG_SECONDS = 0.06, 0.19, 3.0
+
+
+def directions(sums: Array) -> Array:
+    """Unit vectors, from sums that end in their weight."""
+    result: Array = sums[:, :-1] / np.maximum(lengths(sums[:, :-1]), 1e-12)[:, None]
+    return result
 
 
 @dataclass

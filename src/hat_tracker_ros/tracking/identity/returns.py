@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hat_tracker_ros.tracking.boxes import Array, Indices, Mask, centres, iou, sizes
-from hat_tracker_ros.tracking.identity.calibration import Calibration, closeness
+from hat_tracker_ros.tracking.identity.calibration import closeness
 from hat_tracker_ros.tracking.identity.gallery import Gallery, Space
-from hat_tracker_ros.tracking.identity.hat import lengths
-from hat_tracker_ros.tracking.identity.memory import YOUNG_SECONDS, Memory
+from hat_tracker_ros.tracking.identity.memory import YOUNG_SECONDS, Memory, directions
 from hat_tracker_ros.tracking.table import TrackTable
 
 FEATURES = (
@@ -141,7 +140,7 @@ def _likeness(
     table: TrackTable, paths: Array, identities: Array, gallery: Gallery, rows: Indices
 ) -> Likeness:
     """By the raw cosine, or by HAT's where that has been seen to part objects better."""
-    weights, (own, others) = identities[:, -1], (_unit(one[:, :-1]) for one in (paths, identities))
+    weights, (own, others) = identities[:, -1], map(directions, (paths, identities))
     cosines = {Space.MEANS: own @ others.T}
     if len(gallery.hat) >= HAT_TRACKS and gallery.hat.is_active:
         cosines[Space.HAT_MEANS] = gallery.hat.transformed(own, others)
@@ -149,7 +148,7 @@ def _likeness(
     for class_id in set(table.class_ids[rows].tolist()):
         if gallery.calibration(class_id, Space.MEANS).is_blank:
             continue
-        scales = {space: _scale(gallery.calibration(class_id, space)) for space in cosines}
+        scales = {space: gallery.calibration(class_id, space).scale() for space in cosines}
         space = max(
             scales, key=lambda one: scales[one][3] / (1 if one is Space.MEANS else HAT_ADVANTAGE)
         )
@@ -160,21 +159,6 @@ def _likeness(
     counts = table.confirmed[rows] & (paths[:, -1] >= 1)
     for space, values in cosines.items():
         gallery.calibrate(table, space, rows[counts], known, closeness(values[counts]))
-    return result
-
-
-def _scale(calibration: Calibration) -> tuple[float, float, float, float]:
-    """Strangers' mean cosine, its deviation, the span to one's own, and how well they part."""
-    same, strangers = calibration.same, calibration.strangers()
-    distance = min(float(np.exp(-strangers.mean)), 1)
-    deviation = distance * (strangers.variance + 0.05**2) ** 0.5
-    own_distance = min(float(np.exp(-same.mean)) if same.count else distance / 5, 0.5 * distance)
-    span, spread = distance - own_distance, deviation + own_distance * abs(same.variance) ** 0.5
-    return 1 - distance, deviation, span, span / spread * same.trust * strangers.trust
-
-
-def _unit(vectors: Array) -> Array:
-    result: Array = vectors / np.maximum(lengths(vectors), 1e-12)[:, None]
     return result
 
 

@@ -8,10 +8,15 @@ from hat_tracker_ros.tracking.boxes import Indices
 from hat_tracker_ros.tracking.table import TrackTable
 from hat_tracker_ros.tracking.types import EventKind, TrackEvent
 
+# What is told of an ID that a track in view takes.
+Arrival = tuple[EventKind, str]
+NEW, KNOWN_AGAIN = (EventKind.BORN, ""), (EventKind.RETURNED, "appearance")
+FROM_ELSEWHERE = (EventKind.RETURNED, "other_camera")
+
 
 class Roster:
     def __init__(self, id_source: Iterator[int]) -> None:
-        self._id_source = id_source
+        self.id_source = id_source
         self.begin_frame()
 
     def begin_frame(self) -> None:
@@ -20,19 +25,19 @@ class Roster:
 
     def confirm(self, table: TrackTable, rows: Indices) -> None:
         for row in rows[~table.confirmed[rows]].tolist():
-            table.ids[row], table.confirmed[row] = next(self._id_source), True
+            table.ids[row], table.confirmed[row] = next(self.id_source), True
             self._tell(table, row, EventKind.BORN)
 
-    def merge(self, table: TrackTable, row: int, lost: int) -> None:
+    def merge(self, table: TrackTable, row: int, lost: int, arrival: Arrival) -> None:
         """A young track turns out to be a lost one. Its own ID, if it has one yet, ends."""
         self._move(table, row, lost, "merged")
-        self._tell(table, row, EventKind.RETURNED, "appearance")
+        self._tell(table, row, *arrival)
         self.vacated.append(lost)
 
-    def hand_over(self, table: TrackTable, row: int, lost: int) -> None:
+    def hand_over(self, table: TrackTable, row: int, lost: int, arrival: Arrival) -> None:
         """A settled track has passed on to a lost object. Whoever it was is now the lost one."""
         self._move(table, row, lost, "corrected")
-        self._tell(table, row, EventKind.RETURNED, "appearance")
+        self._tell(table, row, *arrival)
         table.is_followed[lost] = False
 
     def exchange(self, table: TrackTable, row: int, other: int) -> None:
