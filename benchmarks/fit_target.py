@@ -28,7 +28,7 @@ class Watched(TargetSearch):
 
     def features(self, table, memory, rows):
         found = super().features(table, memory, rows)
-        self.met.append((table.stamps[rows[0], 0], table.boxes[rows, 0], found))
+        self.met.append((table.stamps[rows[0], 0], table.boxes[rows, 0], found[0]))
         return found
 
 

@@ -54,7 +54,7 @@ def labels_of(job: dict, frame: tuple):
 
 
 class Chooser:
-    """Locks on each person who stays 3 s or more, once one ID has been on them for half a second."""
+    """Locks on each person who stays 3 s, once one ID has been on them for half a second."""
 
     def __init__(self, job: dict) -> None:
         people, counts = np.unique(labels()[job["name"]].scored_labels().ids, return_counts=True)

@@ -14,7 +14,7 @@ class Fusion:
     return_odds: float = 2.8  # give a young track a lost ID
     exchange_odds: float = 4.0  # give a settled track another ID
     # The log odds that a path is the target: these times TargetSearch.features.
-    target_weights: tuple[float, ...] = (0.85, -0.5, -0.5, 1.7, 1.5, 0.0, 2.5, 11, 0.5, 1.0, 2.0)
+    target_weights: tuple[float, ...] = (0.86, 2.97, 0.1, 0.65, 10.17, 1.34, 7.47, -2.42)
     # That a young track is somebody from another camera: these times Visitors.candidates.
-    visitor_weights: tuple[float, ...] = (-6.0, 0.5, 6.0, 5.0, 3.0, 0.3, 0.3, -0.3)
+    visitor_weights: tuple[float, ...] = (-4.27, -0.15, 7.21, 3.64, 2.14, -0.42, 0.03, 0.45)
     visitor_odds: float = 2.0

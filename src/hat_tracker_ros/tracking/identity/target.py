@@ -18,8 +18,8 @@ from hat_tracker_ros.tracking.identity.rig import Lock
 from hat_tracker_ros.tracking.table import TrackTable
 
 # Confidences: to take a track for the target, to go on with it, to learn from it, to disown it.
-FOUND, HELD, LEARNS, DISOWNED = 0.85, 0.6, 0.9, 0.03
-MAX_CONTINUITY, MIN_CONTINUITY = 0.9999, 0.002
+FOUND, HELD, LEARNS, DISOWNED = 0.85, 0.75, 0.9, 0.03
+MAX_CONTINUITY, FOUND_CONTINUITY, MIN_CONTINUITY = 0.9999, 0.98, 0.002
 # A clear crop that leaves the confidence this high or low moves the continuity by these log odds.
 CONFIRMS, REFUTES, CORRECTION = 0.9, 0.1, 1.0
 MATURE_VIEWS = 3.0  # crops; with fewer, an unlike look may be a side that has not been seen
@@ -28,9 +28,9 @@ GAP_SECONDS = 0.5  # unseen, after which a link's own doubt counts in full
 # A view is kept only if its path is still surely the target this much later.
 VIEW_SECONDS, BYSTANDER_SECONDS = 0.6, 1.0
 MAX_BYSTANDER_IOU = 0.2  # with more, it may be a second box on the target
-# No video has a target that looks more like somebody else, nor a stranger who takes its place so
-# neatly that motion is sure. So what the first says of the second could not be fitted.
-HELD_LEAD, UNLIKE_ODDS = 3, 30.0  # the feature; log odds for each unit below zero
+# Against a held track that looks more like somebody else. In the videos no stranger takes the
+# target's place so neatly that motion is sure, so this could not be fitted.
+UNLIKE_ODDS = 30.0
 NEAR_SECONDS = np.array([1.0, 6.0])
 
 
@@ -95,9 +95,8 @@ class TargetSearch:
         rows, is_sample = seen[0][is_alike], is_sample[is_alike]
         if not len(rows):
             return None
-        features = self.features(table, memory, rows)
-        unlike = np.minimum(features[:, HELD_LEAD], 0)
-        odds = np.exp(features @ self._gallery.fusion.target_weights + UNLIKE_ODDS * unlike)
+        features, unlikeness = self.features(table, memory, rows)
+        odds = np.exp(features @ self._gallery.fusion.target_weights - UNLIKE_ODDS * unlikeness)
         confidence = paths.confidence[rows] = odds / (1 + odds.sum())  # one at most is the target
         is_sure = np.where(
             paths.is_held[rows], confidence >= HELD, is_sample & (confidence >= FOUND)
@@ -114,13 +113,13 @@ class TargetSearch:
         row = int(rows[is_sure.argmax()])
         if not paths.is_held[row]:
             paths.continuity[:], self._pending = 0, None
-            paths.continuity[row], paths.beside_at[row] = paths.confidence[row], -np.inf
+            paths.continuity[row], paths.beside_at[row] = FOUND_CONTINUITY, -np.inf
         self._hold(table, row)
         self._learn(table, memory, row, rows[is_sample])
         return row
 
-    def features(self, table: TrackTable, memory: Memory, rows: Indices) -> Array:
-        """A row for each path: its continuity, then as if it were held, then as if it were new."""
+    def features(self, table: TrackTable, memory: Memory, rows: Indices) -> tuple[Array, Array]:
+        """Each path's features for the regression, and how far it looks like somebody else."""
         continuity, lock = self.paths.continuity[rows], self.lock
         crops = memory.recent[rows, -1] * bool(len(lock.views))
         likeness, maturity = np.zeros((len(rows), 4)), 0.0
@@ -138,8 +137,8 @@ class TargetSearch:
             maturity = whole[0, -1] / (whole[0, -1] + MATURE_VIEWS)
         prior = np.column_stack([np.ones(len(rows)), self._nearness(table, rows)])
         held = continuity[:, None]
-        as_held = held * maturity * likeness[:, [0, 2, 3]]
-        return np.hstack([_logit(held), as_held, (1 - held) * likeness, (1 - held) * prior])
+        features = np.hstack([_logit(held), (1 - held) * likeness, (1 - held) * prior])
+        return features, continuity * maturity * np.maximum(-likeness[:, 3], 0)
 
     def _hold(self, table: TrackTable, row: int) -> None:
         self.paths.is_held = np.arange(len(self.paths)) == row
