@@ -1,4 +1,5 @@
 import json
+import re
 from html.parser import HTMLParser
 
 import pytest
@@ -151,3 +152,18 @@ def test_the_timelines_switches_are_those_that_idsw_counts(shared, tmp_path):
     aligned = align(read_results(tmp_path / "r.txt", None, None), truth, selection, None)
     counted = evaluate({"run": (aligned.rows, truth.rows, aligned.frames)})["run"]["IDSW"]
     assert sum(len(life.switches) for life in follow(aligned).values()) == counted > 10
+
+
+def test_the_report_has_the_settings_and_counts_ids_that_passed_to_a_stranger(tmp_path):
+    (tmp_path / "two.txt").write_text(text([1] * 4 + [2] * 4))
+    (tmp_path / "one.txt").write_text(text([7] * 8))
+    assert run("eval", "one.txt", "two.txt", "--compare", "r.txt", "--report", "p.html") == 0
+    cells = re.findall(r'<td class="n( best)?">(\d+)</td>', (tmp_path / "p.html").read_text())
+    assert cells[:4] == [("", "0"), ("", "1"), ("", "0"), (" best", "0")]  # IDSW and handed on
+
+    write_file(tmp_path / "found.mcap", tracks(topic=DETECTOR))
+    options = "--detections", "--no-images", "--set=tracker.max_lost_seconds=0.75"
+    assert run("track", "found.mcap", *options, "--out", "s.db3") == 0
+    assert run("eval", "s.db3", "--compare", "r.txt", "--report", "p.html") == 0
+    said = Page(tmp_path / "p.html").text
+    assert "tracker.max_lost_seconds=0.75; --detections" in said and "not recorded" in said

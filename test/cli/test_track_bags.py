@@ -43,7 +43,7 @@ def test_one_run_writes_every_kind_of_file(bag, tmp_path):
                 found[topic.topic].append((time, reader.deserialize(data, topic.msgtype)))
         ((_, birth),) = found["/hat_tracker/events"]
         assert (birth.kind, birth.id, birth.class_id) == (birth.BORN, 1, "person")
-        assert len(found) == 4 and len(found["/hat_tracker/overlay/compressed"]) == 12
+        assert len(found) == 5 and len(found["/hat_tracker/overlay/compressed"]) == 12
         assert found["/hat_tracker/track_states"][-1][1].tracks[0].age == pytest.approx(1.1)
         for index, (time, message) in enumerate(found[TRACKS]):
             stamp, (track,) = START + index * STEP, message.detections

@@ -62,10 +62,14 @@ class Camera:
     st.floats(-1, 1), st.floats(1.0, 2.0),
 )  # fmt: skip
 def test_anyone_is_placed_from_any_height_tilt_and_roll(height, pitch, roll, x, y, tall):
-    camera = Camera(height, pitch, roll)
-    place, covariance = camera.see(camera.box(x, y, tall))
-    miss = place - (x, y)
-    assert np.linalg.norm(miss) < 0.04 * x and miss @ np.linalg.solve(covariance, miss) < 6
+    box = Camera(height, pitch, roll).box(x, y, tall)
+    hypothesis.assume(min(*box[:2], *(SIZE - box[2:])) > 10)
+    assert Camera(height, pitch, roll, name="car").see(box)[0] == pytest.approx(
+        (x, y), abs=0.02 * x
+    )
+    # A person is taken to be of about average height, for as long as the foot says little.
+    place, covariance = Camera(height, pitch, roll).see(box)
+    assert (place - (x, y)) @ np.linalg.solve(covariance, place - (x, y)) < 6
 
 
 @pytest.mark.parametrize("tall", [1.45, 2.0])

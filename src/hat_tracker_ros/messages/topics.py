@@ -30,6 +30,7 @@ TARGET_TOPICS = {
     "target": ("hat_tracker_ros", "Target"),
     "target_pose": ("geometry_msgs", "PoseStamped"),
 }
+SETTINGS_TOPIC = "/hat_tracker/settings"  # in the command's bags alone
 # These go out once a frame's depth is known.
 METRIC_TOPICS = ("tracks_3d", "markers", "obstacles", "obstacles_clearing")
 

@@ -24,6 +24,7 @@ class Annotations:
     stamps: Array | None = None  # each frame's, in nanoseconds
     topic: str = ""
     id_names: dict[int, str] = field(default_factory=dict)  # its IDs are text, which `rows` numbers
+    settings: str | None = None  # that differed from the defaults; None if they were not recorded
     damage: str | None = None
 
     def __str__(self) -> str:

@@ -1,5 +1,6 @@
 """One recording through the camera engine and into its files."""
 
+import json
 import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, suppress
@@ -42,6 +43,21 @@ class Plan:
     detector_latency: float = 0.0
     follow: int | str | None = None  # an ID or "nearest", locked on as soon as there is one
 
+    def settings(self) -> str:
+        """What differs from the defaults, a line for each."""
+        unrelated = {"inference": {"threads", "cache_dir"}}  # to the result
+        changed = self.config.model_dump(mode="json", exclude_defaults=True, exclude=unrelated)
+        lines = [
+            f"{section}.{key}={json.dumps(value)}"
+            for section, values in changed.items()
+            for key, value in values.items()
+        ]
+        lines += [f"--detector-latency {self.detector_latency:g}"] * bool(self.detector_latency)
+        lines += ["--detections"] * self.selection.detections + ["--no-images"] * (
+            not self.selection.images
+        )
+        return "\n".join(lines)
+
     def load_models(self) -> Models:
         return Models(self.config, not self.selection.detections, self.selection.images)
 
@@ -74,7 +90,7 @@ class Run:
             with ExitStack() as files:
                 options = self._source.frame_rate, self._engine.class_names, self._plan.overlay
                 writers = [
-                    files.enter_context(open_writer(partial, path, *options))
+                    files.enter_context(open_writer(partial, path, *options, self._plan.settings()))
                     for partial, path in zip(scratch, self._paths, strict=True)
                 ]
                 locate = files.enter_context(self._source.open_depth())

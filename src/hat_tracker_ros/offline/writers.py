@@ -11,7 +11,7 @@ import cv2
 from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.files import naming_full_disk
 from hat_tracker_ros.frame import Result
-from hat_tracker_ros.messages.topics import TARGET_TOPICS, TOPICS, ResultMessages
+from hat_tracker_ros.messages.topics import SETTINGS_TOPIC, TARGET_TOPICS, TOPICS, ResultMessages
 from hat_tracker_ros.offline.background import write_behind
 from hat_tracker_ros.offline.frames import Write
 from hat_tracker_ros.offline.motchallenge import format_rows
@@ -25,7 +25,12 @@ _MAX_SIDE = 16_384
 
 @contextmanager
 def open_writer(
-    scratch: Path, path: Path, frame_rate: float, class_names: list[str], overlay: bool
+    scratch: Path,
+    path: Path,
+    frame_rate: float,
+    class_names: list[str],
+    overlay: bool,
+    settings: str,
 ) -> Iterator[Write]:
     """`scratch` will become `path`. `overlay` adds the annotated images to a bag."""
     if path.suffix.lower() == ".txt":
@@ -33,7 +38,7 @@ def open_writer(
     elif path.suffix.lower() == ".mp4":
         writer = write_behind(_overlay_writer(scratch, frame_rate, class_names))
     else:
-        writer = write_behind(_bag_writer(scratch, class_names, overlay))
+        writer = write_behind(_bag_writer(scratch, class_names, overlay, settings))
     with naming_full_disk(path), writer as write:
         yield naming_full_disk(path)(write)  # or another output would take the blame
 
@@ -45,7 +50,9 @@ def _row_writer(path: Path) -> Iterator[Write]:
 
 
 @contextmanager
-def _bag_writer(path: Path, class_names: list[str], overlay: bool) -> Iterator[Write]:
+def _bag_writer(
+    path: Path, class_names: list[str], overlay: bool, settings: str
+) -> Iterator[Write]:
     from hat_tracker_ros.offline.bags.definitions import Package
     from hat_tracker_ros.offline.bags.writer import bag_writer, image_message
 
@@ -53,8 +60,11 @@ def _bag_writer(path: Path, class_names: list[str], overlay: bool) -> Iterator[W
     names = {topic: topic for topic in TOPICS | TARGET_TOPICS}
     names |= {"overlay": "overlay/compressed" * overlay, "obstacles_clearing": ""}
     with bag_writer(path) as bag:
+        untold = [Package("std_msgs").String(data=settings)]
 
         def write(result: Result) -> None:
+            if untold:
+                bag.add(SETTINGS_TOPIC, result.frame.arrival, untold.pop())
             for topic, name in (names | ({} if result.target.id else {"target": ""})).items():
                 for message in messages.build(topic, result) if name else ():
                     bag.add(f"/hat_tracker/{name}", result.frame.arrival, message)

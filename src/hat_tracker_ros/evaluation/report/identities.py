@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -81,3 +82,14 @@ def worst_switches(lives: dict[int, Life], count: int) -> list[Switch]:
         tracks = frozenset((switch.before.track, switch.after.track))
         distinct.setdefault((switch.identity, tracks), switch)
     return sorted(distinct.values(), key=lambda one: -lives[one.identity].harm(one))[:count]
+
+
+def handovers(lives: dict[int, Life]) -> int:
+    """How often a track went on to another object than the one that it was last on."""
+    visits = sorted(
+        (stretch.track, stretch.first, identity)
+        for identity, life in lives.items()
+        for stretch in life.stretches
+        if stretch.track is not None
+    )
+    return sum(one[0] == later[0] and one[2] != later[2] for one, later in pairwise(visits))

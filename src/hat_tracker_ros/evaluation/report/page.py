@@ -12,7 +12,13 @@ from hat_tracker_ros.errors import InputError
 from hat_tracker_ros.evaluation.alignment import Aligned
 from hat_tracker_ros.evaluation.description import SHORT_TRACK, describe, lives
 from hat_tracker_ros.evaluation.metrics import COMBINED
-from hat_tracker_ros.evaluation.report.identities import Life, Sighting, follow, worst_switches
+from hat_tracker_ros.evaluation.report.identities import (
+    Life,
+    Sighting,
+    follow,
+    handovers,
+    worst_switches,
+)
 from hat_tracker_ros.evaluation.report.pictures import colour_of, images_of, picture
 from hat_tracker_ros.offline.frames import Selection
 
@@ -42,9 +48,16 @@ def render(
     )
     template = environment.from_string(Path(__file__).with_suffix(".html").read_text("utf-8"))
     figures = {run: {name: describe(one) for name, one in of.items()} for run, of in runs.items()}
+    rows = _by_sequence(scores)
+    for name, of in rows.items():
+        parts = [one["followed"] for one in sequences if name in (one["name"], COMBINED)]
+        for run, row in of.items():
+            of[run] = {**row, "handed_on": sum(handovers(part[run]) for part in parts)}
     return template.render(
-        scores={
-            n: row for n, row in _by_sequence(scores).items() if n != COMBINED or len(sequences) > 1
+        scores={name: of for name, of in rows.items() if name != COMBINED or len(sequences) > 1},
+        settings={
+            run: dict.fromkeys(one.results.settings for one in of.values())
+            for run, of in runs.items()
         },
         figures=_by_sequence(figures),
         sequences=sequences,

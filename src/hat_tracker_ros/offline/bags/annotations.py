@@ -8,6 +8,7 @@ import numpy as np
 
 from hat_tracker_ros.errors import FrameError, InputError
 from hat_tracker_ros.messages.stamps import nanoseconds
+from hat_tracker_ros.messages.topics import SETTINGS_TOPIC
 from hat_tracker_ros.offline import motchallenge
 from hat_tracker_ros.offline.annotations import Annotations
 from hat_tracker_ros.offline.bags.decoding import decode
@@ -25,9 +26,14 @@ def read_annotations(path: Path, choose: Callable[[Bag], Topic]) -> Annotations:
     bag = Bag(path)
     topic, stamps, values = choose(bag), list[int](), array.array("d")
     keys, class_names = dict[str, int](), dict[int, str]()
-    for number, record in enumerate(bag.records({topic.name}), 1):
+    settings = None
+    for record in bag.records({topic.name, SETTINGS_TOPIC}):
         message = decode(record)
+        if record.topic.name == SETTINGS_TOPIC:
+            settings = message.data
+            continue
         stamps.append(nanoseconds(message.header))
+        number = len(stamps)
         for found in message.detections:
             if not found.id:
                 problem = f"a box in message {number} of {topic.name} has no id"
@@ -55,6 +61,7 @@ def read_annotations(path: Path, choose: Callable[[Bag], Topic]) -> Annotations:
         topic=topic.name,
         id_names=dict(enumerate(keys)),
         class_names=class_names,
+        settings=settings,
         damage=bag.damage,
     )
 
