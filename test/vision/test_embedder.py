@@ -25,12 +25,24 @@ def test_a_shifted_crop_is_nearest_to_its_own_person(fixture, dimensions, frames
     assert similarity.argmax(1).tolist() == [0, 1, 2] * 7
 
 
-def test_the_engines_agree(frames):
+@pytest.mark.parametrize("name", ["default", "person_reid_0287.onnx"])
+def test_the_engines_agree(name, frames, shared):
+    config = EmbedderConfig(model=name if name == "default" else str(shared / "models" / name))
     first, second = (
-        Embedder(EmbedderConfig(), InferenceConfig(backend=name)).embed(frames[0], WALKERS)
-        for name in ("auto", "onnxruntime")
+        Embedder(config, InferenceConfig(backend=backend)).embed(frames[0], WALKERS)
+        for backend in ("auto", "onnxruntime")
     )
-    assert (first * second).sum(1) == pytest.approx(1, abs=0.02)
+    lengths = np.linalg.norm(first, axis=1) * np.linalg.norm(second, axis=1)
+    assert (first * second).sum(1) / lengths == pytest.approx(1, abs=0.02)
+
+
+def test_a_model_that_gives_only_nan_is_refused(shared, monkeypatch):
+    monkeypatch.setattr(
+        "hat_tracker_ros.inference.onnxruntime_engine.needs_epsilon", lambda _: False
+    )
+    config = EmbedderConfig(model=str(shared / "models" / "person_reid_0287.onnx"))
+    with pytest.raises(InputError, match="gives only NaN or infinity on onnxruntime"):
+        Embedder(config, InferenceConfig(backend="onnxruntime"))
 
 
 def test_the_default_needs_no_download_or_cache(frames, tmp_path, monkeypatch):

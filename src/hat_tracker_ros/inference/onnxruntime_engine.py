@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from hat_tracker_ros.errors import InputError, last_line
 from hat_tracker_ros.inference.engine import FREE, HOST
+from hat_tracker_ros.inference.instance_norm import needs_epsilon, with_epsilon
 
 _FATAL_ONLY = 4  # errors are raised as well as logged
 
@@ -24,6 +25,8 @@ class OnnxRuntimeEngine:
         # Otherwise idle threads spin on the cores that the next model needs.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
+            if isinstance(model, Path) and needs_epsilon(model):
+                model = with_epsilon(model.read_bytes())
             self._session = onnxruntime.InferenceSession(
                 model, options, providers=["CPUExecutionProvider"]
             )

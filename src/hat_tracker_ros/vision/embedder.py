@@ -51,7 +51,7 @@ class Embedder:
         shapes = ShapeRange(*((batch, *self._crop) for batch in batches))
         self._use(model.start(shapes, self._self_check))
         self._person_values = SHIPPED_PERSON_VALUES * is_shipped
-        self.thing_prior = self._cohort_prior()
+        self.thing_prior = self._cohort_prior(name)
         self.stranger_prior = (
             _SHIPPED_PRIOR if is_shipped else _PRIORS.get(digest) or self.thing_prior
         )
@@ -74,11 +74,12 @@ class Embedder:
             embeddings[are_things, : self._person_values] = 0
         return embeddings
 
-    def _cohort_prior(self) -> StrangerPrior:
+    def _cohort_prior(self, name: str) -> StrangerPrior:
         """From drawn figures. To ReID models they are more alike than people, which is safe."""
-        embeddings = np.nan_to_num(
-            self.embed(*sample_scene(75 * _COHORT, 400, _COHORT), np.ones(_COHORT, bool))
-        )
+        embeddings = self.embed(*sample_scene(75 * _COHORT, 400, _COHORT), np.ones(_COHORT, bool))
+        if not np.isfinite(embeddings).all(axis=1).any():
+            raise InputError(f"{name} gives only NaN or infinity on {self.engine.description}")
+        embeddings = np.nan_to_num(embeddings)
         embeddings /= np.linalg.norm(embeddings, axis=1, keepdims=True).clip(1e-12)
         cosines = (embeddings @ embeddings.T)[np.triu_indices(_COHORT, 1)]
         return StrangerPrior(float(cosines.mean()), float(cosines.std()))
