@@ -87,11 +87,15 @@ def hub_embedder():
 
 @pytest.fixture(scope="session")
 def models(tmp_path_factory):
-    """Small detectors with random weights, as folders, by type."""
-    from random_models import save_detector
+    """Small models with random weights, as folders, by a detector's type or `embedder`."""
+    from random_models import save_detector, save_embedder
 
-    folder = tmp_path_factory.mktemp("models")
-    return functools.cache(lambda kind: save_detector(kind, folder / kind, small=True))
+    @functools.cache
+    def saved(kind):
+        folder = tmp_path_factory.mktemp("models") / kind
+        return save_embedder(folder) if kind == "embedder" else save_detector(kind, folder, True)
+
+    return saved
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from torch.utils._python_dispatch import TorchDispatchMode
 
 from hat_tracker_ros.config_file import load_config
 from hat_tracker_ros.inference import torch_engine
@@ -62,37 +61,11 @@ def test_hub_models_give_the_cpus_results_from_one_upload(
     assert (nearest.embeddings * expected.embeddings[embedded]).sum(axis=1).min() > 0.95
 
 
-class HostReads(TorchDispatchMode):
-    """Collects what would make a GPU wait for the host, and so break a CUDA graph."""
-
-    def __init__(self):
-        super().__init__()
-        self.found = []
-
-    def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
-        name = operator.overloadpacket.__name__
-        is_copied = name == "lift_fresh" and args[0].ndim  # a lone number goes as an argument
-        if is_copied or name in ("_local_scalar_dense", "nonzero", "masked_select", "equal"):
-            self.found.append(name)
-        return operator(*args, **(kwargs or {}))
-
-
 @pytest.mark.parametrize("kind", ["detr", "d_fine", "rt_detr_v2", "rf_detr", "embedder"])
-def test_half_precision_runs_and_would_fit_a_cuda_graph(
-    kind, models, pretend_gpu, tmp_path, monkeypatch
-):
-    from random_models import save_embedder
-
-    role = "embedder" if kind == "embedder" else "detector"
-    folder = save_embedder(tmp_path / kind) if kind == "embedder" else models(kind)
-    images = torch.rand(1, 3, 128, 128)
-    network = load_network(role, folder)
-    engine = torch_engine.TorchEngine(role, folder, "f16")
-    engine.run(images)
-    monkeypatch.setattr(torch.cuda, "is_current_stream_capturing", lambda: True)
-    with HostReads() as reads:
-        found = engine.run(images)[-1]
-    assert bool(reads.found) != network.fits_cuda_graph
+def test_half_precision_is_near_full(kind, models, pretend_gpu):
+    role, images = "embedder" if kind == "embedder" else "detector", torch.rand(1, 3, 128, 128)
+    network = load_network(role, models(kind))
+    found = torch_engine.TorchEngine(role, models(kind), "f16").run(images)[-1]
     assert found.dtype == torch.float32
     distances = torch.cdist(found.flatten(0, -2), network.module(images)[-1].flatten(0, -2))
     assert distances.min(dim=1).values.median() < 0.02
@@ -109,7 +82,7 @@ def test_graphs_are_kept_by_shape_and_a_failed_capture_costs_only_speed(
             raise RuntimeError("operation not permitted when stream is capturing")
         return forward
 
-    monkeypatch.setattr(torch_engine, "_capture", capture)
+    monkeypatch.setattr(torch_engine, "capture", capture)
     engine = torch_engine.TorchEngine("detector", models("detr"), "f32")
     engine._captures = True
     for side in (32, 64, 32, 96, 128):

@@ -25,7 +25,6 @@ class Network(NamedTuple):
     free_axes: dict[int, str]
     outputs: list[str]
     metadata: dict[str, str]
-    fits_cuda_graph: bool = True
 
 
 class DetrOutputs(nn.Module):
@@ -92,6 +91,8 @@ def _detector(folder: Path, for_export: bool) -> Network:
         raise InputError(f"its type is {kind}, not one of {', '.join(DETECTOR_TYPES)}")
     if not getattr(config, "use_focal_loss", True):
         raise InputError("it was trained with use_focal_loss off, which is not supported")
+    if getattr(config, "anchor_image_size", None):
+        config.anchor_image_size = None  # those anchors would be uploaded again on every run
     attention = {"attn_implementation": "eager"} if for_export else {}
     model, report = transformers.AutoModelForObjectDetection.from_pretrained(
         folder, use_safetensors=True, output_loading_info=True, dtype=torch.float32, **attention
@@ -113,8 +114,7 @@ def _detector(folder: Path, for_export: bool) -> Network:
     _fix_position_embeddings(module, example)
     normalised = str(stored.get("do_normalize", is_rf_detr))
     metadata = {"layout": "sigmoid_detr", "names": names, "normalised": normalised}
-    # RF-DETR copies its feature maps' sizes from the host on every run.
-    return Network(module, example, {}, outputs, metadata, fits_cuda_graph=not is_rf_detr)
+    return Network(module, example, {}, outputs, metadata)
 
 
 def _fix_position_embeddings(module: nn.Module, example: Tensor) -> None:

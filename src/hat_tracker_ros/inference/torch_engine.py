@@ -10,13 +10,13 @@ from torch import Tensor, nn
 
 from hat_tracker_ros.errors import first_line, require_extra
 from hat_tracker_ros.inference import backends
+from hat_tracker_ros.inference.cuda_graph import Forward, capture
 from hat_tracker_ros.inference.engine import Role, Shape
 from hat_tracker_ros.inference.networks import load_network
 
 MAX_GRAPHS = 8  # each holds memory; further shapes run without one
 BOX_HEADS = ("bbox_predictor", "bbox_embed")
 
-Forward = Callable[[Tensor], list[Tensor]]
 _log = logging.getLogger(__name__)
 
 
@@ -26,12 +26,11 @@ class TorchEngine:
         # Its shape checks read values back from the GPU, which no CUDA graph can hold.
         os.environ["TRANSFORMERS_DISABLE_TORCH_CHECK"] = "1"
         self.description, self.device = f"torch {precision}", backends.GPU
-        network = load_network(role, folder)
-        self._module = network.module.to(self.device)
+        self._module = load_network(role, folder).module.to(self.device)
         self._is_half = precision == "f16"
         if self._is_half:
             _halve(self._module)
-        self._captures = network.fits_cuda_graph and self.device != "cpu"
+        self._captures = self.device != "cpu"
         self._graphs: dict[Shape, Forward] = {}
 
     def run(self, *inputs: Tensor) -> list[Tensor]:
@@ -39,7 +38,7 @@ class TorchEngine:
         shape = tuple(images.shape)
         if self._captures and shape not in self._graphs and len(self._graphs) < MAX_GRAPHS:
             try:
-                self._graphs[shape] = _capture(self._forward, images)
+                self._graphs[shape] = capture(self._forward, images)
             except RuntimeError as error:
                 self._captures = False
                 _log.warning("running without CUDA graphs, which is slower: %s", first_line(error))
@@ -74,22 +73,3 @@ def _in_full_precision(forward: Callable[[Tensor], Tensor]) -> Callable[[Tensor]
             return forward(values.float())
 
     return wrapped
-
-
-def _capture(forward: Forward, example: Tensor) -> Forward:
-    """Record `forward` for inputs of one shape."""
-    fixed_input, side = example.clone(), torch.cuda.Stream()  # type: ignore[no-untyped-call]
-    side.wait_stream(torch.cuda.current_stream())
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.stream(side):
-        forward(fixed_input)  # libraries set themselves up on a first run, which cannot be recorded
-        with torch.cuda.graph(graph, stream=side, capture_error_mode="thread_local"):
-            fixed_outputs = forward(fixed_input)
-    torch.cuda.current_stream().wait_stream(side)
-
-    def replay(images: Tensor) -> list[Tensor]:
-        fixed_input.copy_(images)
-        graph.replay()
-        return [output.clone() for output in fixed_outputs]
-
-    return replay
