@@ -34,5 +34,19 @@ def save_onnx(
             dynamic_axes=dict(zip(inputs, free_axes, strict=True)),
         )
     graph = onnx.load_from_string(traced.getvalue())
+    _fold_scalar_fills(graph.graph)
     onnx.helper.set_model_props(graph, metadata)
     path.write_bytes(graph.SerializeToString())
+
+
+def _fold_scalar_fills(graph: onnx.GraphProto) -> None:
+    """TensorRT fills a shape by slicing, and may refuse to slice a tensor that has no axes."""
+    no_axes = {
+        node.output[0]
+        for node in graph.node
+        if node.op_type == "Constant" and node.attribute[0].t.dims == [0]
+    }
+    for node in graph.node:
+        if node.op_type == "ConstantOfShape" and node.input[0] in no_axes:
+            node.op_type = "Constant"
+            del node.input[:], node.attribute[0].t.dims[:]

@@ -15,7 +15,7 @@ from hat_tracker_ros.inference.engine import FREE, Shape, ShapeRange
 from hat_tracker_ros.inference.half_precision import to_half_precision
 from hat_tracker_ros.inference.store import model_digest
 
-PLAN_VERSION = 1  # raise it when the same file and settings are built another way
+PLAN_VERSION = 2  # raise it when the same file and settings are built another way
 _CHECKSUM_BYTES = 32
 _PROGRESS_SECONDS = 10.0
 
