@@ -90,6 +90,12 @@ def test_each_layout_gives_the_one_box_on_each_engine(case, backend, detector_of
     assert len(detector.detect(IMAGE, 0.95)) == 0
 
 
+@pytest.mark.parametrize("nms", [True, False])
+def test_a_built_in_cut_of_weak_boxes_is_named(nms, detector_of, caplog):
+    detector_of(Fixed(END_TO_END), ULTRALYTICS | {"args": repr({"batch": 1, "nms": nms})})
+    assert ("nms=True, which drops scores below 0.25" in caplog.text) == nms
+
+
 def test_suppression_keeps_overlapping_boxes_of_two_classes(detector_of):
     raw = table(ANCHORS, [24, 32, 16, 16, 0.8, 0], [24, 32, 16, 16, 0, 0.9]).T
     assert detector_of(Fixed(raw), ULTRALYTICS).detect(IMAGE, 0.5).class_ids.tolist() == [1, 0]

@@ -1,6 +1,7 @@
 """Which layout a detector has, and how many classes: read from the model, at start."""
 
 import ast
+import logging
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -19,6 +20,8 @@ from hat_tracker_ros.vision.preprocess import IMAGENET, UNIT_RGB
 
 LayoutMaker = Callable[[Device], Layout]
 _WITH_PLAIN_BOXES = ("detect", "segment", "pose")
+
+_log = logging.getLogger(__name__)
 
 
 def infer_layout(engine: HostEngine, input_size: int, name: str) -> tuple[LayoutMaker, int]:
@@ -83,6 +86,12 @@ def _ultralytics_layout(
     if "rtdetr" in kind.lower().replace("-", ""):
         return partial(ultralytics.UltralyticsRtDetrLayout, size=size, has_labels=has_labels), count
     if metadata.get("end2end") == "True" or (has_labels and columns < rows):
+        if "'nms': True" in metadata.get("args", ""):  # the file does not record its `conf`
+            _log.warning(
+                "%s was exported with nms=True, which drops scores below 0.25 unless given a lower "
+                "conf. The tracker needs those for half-hidden objects: export it without nms",
+                name,
+            )
         return partial(ultralytics.UltralyticsEndToEndLayout, size=size), count
     if rows >= 4 + count:
         return partial(ultralytics.UltralyticsLayout, size=size, class_count=count), count
