@@ -4,8 +4,9 @@
   ros__parameters:
 
     detector:
-      # A preset (`detr`, `dfine-nano`, `dfine-small`, `rtdetr-v2`, `rf-detr-nano`), such a model's
-      # hub name or folder, or an ONNX file (YOLOX, Ultralytics or RT-DETR).
+      # A preset (`yolox-nano`, `yolox-tiny`, `detr`, `dfine-nano`, `dfine-small`, `rtdetr-v2`, `rf-
+      # detr-nano`), the hub name or folder of a model of the last five's types, or an ONNX file
+      # (YOLOX, Ultralytics or RT-DETR).
       model: "facebook/detr-resnet-50"
       # Names of the classes to track; ["*"] is all that the model knows.
       classes: ["*"]
@@ -20,8 +21,8 @@
       top_score: 0.0
 
     embedder:
-      # `default`, which is shipped (non-commercial data); a timm model's hub name or folder; a ReID
-      # ONNX file; or `none` to track on motion alone.
+      # `default`, which is shipped (non-commercial data); the preset `person-reid`, for people; a
+      # timm model's hub name or folder; a ReID ONNX file; or `none` to track on motion alone.
       model: "default"
 
     inference:

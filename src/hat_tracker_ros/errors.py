@@ -2,9 +2,15 @@
 
 import importlib.util
 
+from hat_tracker_ros.install_advice import extra_advice
+
 
 class InputError(ValueError):
     """A bad setting, file or model. Its text is one line that names the cause."""
+
+
+class MissingExtraError(InputError):
+    """Optional packages are needed, and not installed."""
 
 
 class FrameError(InputError):
@@ -29,10 +35,7 @@ def first_line(error: BaseException) -> str:
     return last_line(str(error).strip().partition("\n")[0] or error)
 
 
-def require_extra(extra: str, purpose: str, *modules: str) -> None:
-    missing = [module for module in modules if importlib.util.find_spec(module) is None]
-    if missing:
-        raise InputError(
-            f"{purpose} needs {', '.join(missing)}: "
-            f'run pip install ".[{extra}]" in the hat_tracker_ros checkout'
-        )
+def require_extra(extra: str, purpose: str, *modules: str, setting: str = "") -> None:
+    if missing := [module for module in modules if importlib.util.find_spec(module) is None]:
+        advice = extra_advice(extra, setting)
+        raise MissingExtraError(f"{purpose} needs {', '.join(missing)}: {advice}")

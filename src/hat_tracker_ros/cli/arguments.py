@@ -3,9 +3,12 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
+from hat_tracker_ros.version import VERSION
+
 
 def build_parser() -> ArgumentParser:
     parser = ArgumentParser(prog="hat-tracker", description="Multi-object tracking.")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, add_arguments, text in (
         ("track", _track, "track a recording"),

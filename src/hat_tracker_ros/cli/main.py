@@ -8,6 +8,7 @@ import sys
 
 from hat_tracker_ros.cli.arguments import build_parser
 from hat_tracker_ros.errors import InputError
+from hat_tracker_ros.inference.runtime_check import require_onnxruntime
 
 INTERRUPTED = 130
 
@@ -21,6 +22,8 @@ def main(argv: list[str] | None = None) -> int:
     # Unwinding, as on Ctrl-C, removes partial files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        if arguments.command == "prepare":
+            require_onnxruntime()
         importlib.import_module(f"hat_tracker_ros.cli.{arguments.command}").run(arguments)
     except (InputError, OSError) as error:
         print(f"hat-tracker: {error}", file=sys.stderr)

@@ -13,8 +13,9 @@ class DetectorConfig(Section):
     model: str = Field(
         default="facebook/detr-resnet-50",
         min_length=1,
-        description="A preset (`detr`, `dfine-nano`, `dfine-small`, `rtdetr-v2`, `rf-detr-nano`), "
-        "such a model's hub name or folder, or an ONNX file (YOLOX, Ultralytics or RT-DETR).",
+        description="A preset (`yolox-nano`, `yolox-tiny`, `detr`, `dfine-nano`, `dfine-small`, "
+        "`rtdetr-v2`, `rf-detr-nano`), the hub name or folder of a model of the last five's types, "
+        "or an ONNX file (YOLOX, Ultralytics or RT-DETR).",
     )
     classes: Texts = Field(
         default=(ALL_CLASSES,),
@@ -49,8 +50,9 @@ class EmbedderConfig(Section):
     model: str = Field(
         default="default",
         min_length=1,
-        description="`default`, which is shipped (non-commercial data); a timm model's hub name or "
-        "folder; a ReID ONNX file; or `none` to track on motion alone.",
+        description="`default`, which is shipped (non-commercial data); the preset `person-reid`, "
+        "for people; a timm model's hub name or folder; a ReID ONNX file; or `none` to track on "
+        "motion alone.",
     )
 
 

@@ -2,11 +2,33 @@
 
 import ctypes
 import importlib.util
+from typing import NamedTuple
 
 from hat_tracker_ros.errors import last_line
+from hat_tracker_ros.install_advice import pip_advice
 
+
+class Choice(NamedTuple):
+    backend: str
+    precision: str
+
+    def __str__(self) -> str:
+        return f"{self.backend} {self.precision}"
+
+
+# The fastest first. A model takes the first that runs here and agrees with FP32 on the CPU.
+CHOICES = (
+    Choice("tensorrt", "f16"),
+    Choice("tensorrt", "f32"),
+    Choice("torch", "f16"),
+    Choice("torch", "f32"),
+    Choice("openvino", "int8"),
+    Choice("openvino", "bf16"),
+    Choice("openvino", "f32"),
+    Choice("onnxruntime", "f32"),
+)
+BACKENDS = tuple(dict.fromkeys(choice.backend for choice in CHOICES))
 GPU_BACKENDS = ("tensorrt", "torch")
-BACKENDS = (*GPU_BACKENDS, "openvino", "onnxruntime")  # the fastest first
 OLDEST_TENSORRT = (10, 3)
 GPU = "cuda"
 
@@ -14,7 +36,7 @@ GPU = "cuda"
 def obstacle(backend: str) -> str:
     """What keeps an engine from running, with its fix; empty if nothing does."""
     if backend not in GPU_BACKENDS:
-        return "" if _is_installed(backend) else f"it is not installed (pip install {backend})"
+        return "" if _is_installed(backend) else f"it is not installed ({pip_advice(backend)})"
     # Importing torch takes seconds, so the quick questions come first.
     if not has_nvidia_driver():
         return "there is no NVIDIA driver (in a container, pass --gpus all or --runtime nvidia)"
@@ -36,11 +58,12 @@ def has_nvidia_driver() -> bool:
 
 
 def torch_obstacle() -> str:
-    fix = "install a CUDA build of torch that suits the driver; on a Jetson, NVIDIA's"
     try:
         import torch
     except (ImportError, OSError) as error:
+        fix = f"{pip_advice('torch')}; on a Jetson, install NVIDIA's build instead"
         return f"torch cannot be imported: {last_line(error)} ({fix})"
+    fix = "install a CUDA build of torch that suits the driver; on a Jetson, NVIDIA's"
     if torch.version.cuda is None:
         return f"torch {torch.__version__} is a CPU build ({fix})"
     return "" if torch.cuda.is_available() else f"torch {torch.__version__} sees no GPU ({fix})"
@@ -54,7 +77,7 @@ def gpu_name() -> str:
 
 
 def _tensorrt_obstacle() -> str:
-    fix = "pip install tensorrt; on a Jetson, apt install python3-libnvinfer"
+    fix = f"{pip_advice('tensorrt')}; on a Jetson, apt install python3-libnvinfer instead"
     if not _is_installed("tensorrt"):
         return f"TensorRT is not installed ({fix})"
     try:

@@ -11,15 +11,9 @@ from hat_tracker_ros.config import InferenceConfig
 from hat_tracker_ros.errors import InputError, first_line, require_extra
 from hat_tracker_ros.files import atomic_path
 from hat_tracker_ros.inference.engine import HostEngine, Role
+from hat_tracker_ros.inference.presets import PRESETS, PublishedFile, fetch
 from hat_tracker_ros.inference.processes import run_module
 
-DETECTOR_PRESETS = {
-    "detr": "facebook/detr-resnet-50",
-    "dfine-nano": "ustc-community/dfine-nano-coco",
-    "dfine-small": "ustc-community/dfine-small-coco",
-    "rtdetr-v2": "PekingU/rtdetr_v2_r18vd",
-    "rf-detr-nano": "Roboflow/rf-detr-nano",
-}
 EXPORT_VERSION = 1  # raise it when the same model's export computes something else
 _MODEL_FILES = ["config.json", "*.safetensors"]
 _PROCESSOR_FILE = "preprocessor_config.json"
@@ -45,13 +39,18 @@ class StoredModel:
     def __init__(self, name: str, role: Role, config: InferenceConfig) -> None:
         self.role, self._cache = role, cache_folder(config)
         self._path = Path(name).expanduser()
-        presets = DETECTOR_PRESETS if role == "detector" and not self._path.exists() else {}
-        self.name = presets.get(name.lower(), name)
+        meant = name if self._path.exists() else PRESETS[role].get(name.lower(), name)
+        if isinstance(meant, PublishedFile):
+            self._path = self._cache / f"{name.lower()}.onnx"
+            fetch(meant, self._path, f"{role}.model")
+        self.name = meant if isinstance(meant, str) else name
         self.is_onnx_file = self._path.is_file()
         is_hub_name = re.fullmatch(r"\w[\w.-]*/[\w.-]+", self.name)
         if not self._path.exists() and (not is_hub_name or name.lower().endswith(".onnx")):
-            choices = f", nor one of {', '.join(presets)}" if presets else ""
-            raise InputError(f"{role}.model: {name} is not a file, a folder or a hub name{choices}")
+            raise InputError(
+                f"{role}.model: {name} is not a file, a folder or a hub name, "
+                f"nor one of {', '.join(PRESETS[role])}"
+            )
 
     def is_hub_model(self, *names: str) -> bool:
         return self.name in names and not self._path.exists()
@@ -72,8 +71,8 @@ class StoredModel:
                 pass
             _log.warning("%s is damaged or foreign; making it again", cached)
 
-        purpose = f"the first use of {self.name}"
-        require_extra("export", purpose, "torch", "timm", "transformers")
+        purpose, setting = f"the first use of {self.name}", f"{self.role}.model={self.name}"
+        require_extra("export", purpose, "torch", "timm", "transformers", setting=setting)
         with atomic_path(cached) as partial:
             folder = self._path if self._path.is_dir() else self._download()
             _log.info("exporting %s to %s (once; up to a few minutes)", self.name, cached)
