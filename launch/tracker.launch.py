@@ -14,6 +14,9 @@ ARGUMENTS = {
     "image": "The camera topic. Without this and detections, it is `image`.",
     "compressed": "true: take the camera topic's /compressed form.",
     "detections": "Another detector's Detection2DArray topic; the node then only tracks.",
+    "model": "The detector: a preset such as yolox-nano, a hub name, a folder or an ONNX file.",
+    "embedder": "The appearance model, such as person-reid, or none.",
+    "classes": "The classes to track, with commas, such as person,dog.",
     "depth": "Depth that is aligned to the image, raw or ending in /compressedDepth.",
     "camera_info": "The calibration for depth. Without this, it is found beside the image.",
     "target_frame": "The tf frame of the tracks in metres, such as odom.",
@@ -25,7 +28,13 @@ ARGUMENTS = {
     "rviz": "true: show the overlay and the markers in RViz.",
 }
 SWITCHES = {"compressed": "node.compressed", "use_sim_time": "use_sim_time"}
+TEXTS = {
+    "model": "detector.model",
+    "embedder": "embedder.model",
+    "target_frame": "depth.target_frame",
+}
 LISTS = {
+    "classes": "detector.classes",
     "cameras": "cameras.names",
     **{name: f"cameras.{name}" for name in ("image", "detections", "depth", "camera_info")},
 }
@@ -50,7 +59,9 @@ def nodes(context, on_exit=None) -> list[Node]:
         raise FileNotFoundError(f"params_file: {params_file} does not exist")
     overrides = settings(given)
     has_profile = any(os.environ.get(name) for name in PROFILE_VARIABLES)
-    environment = {} if has_profile else {PROFILE_VARIABLES[0]: str(config / "large_images.xml")}
+    # Releases are named in alphabetical order. Jazzy knows only the old name; Kilted warns of it.
+    variable = PROFILE_VARIABLES[os.environ.get("ROS_DISTRO", "") >= "kilted"]
+    environment = {} if has_profile else {variable: str(config / "large_images.xml")}
     result = [
         Node(
             package="hat_tracker_ros",
@@ -71,11 +82,10 @@ def nodes(context, on_exit=None) -> list[Node]:
 
 def settings(given: dict[str, str]) -> dict[str, object]:
     result = {SWITCHES[name]: is_on(name, given) for name in SWITCHES if given[name]}
+    result |= {TEXTS[name]: given[name] for name in TEXTS if given[name]}
     result |= {LISTS[name]: items(given[name]) for name in LISTS if given[name]}
     if inputs := tuple(name for name in ("image", "detections") if given[name]):
         result["node.inputs"] = INPUTS[inputs]
-    if given["target_frame"]:
-        result["depth.target_frame"] = given["target_frame"]
     if given["queue_size"]:
         if not given["queue_size"].isdecimal():
             raise ValueError(f"queue_size must be a whole number, got {given['queue_size']}")

@@ -47,6 +47,13 @@ def test_arguments_become_valid_parameters(launch, given, inputs, compressed):
     assert cameras.detections == (given.get("detections", ""),)
 
 
+def test_models_and_classes_are_chosen_by_name(launch):
+    given = {"model": "yolox-nano", "embedder": "person-reid", "classes": "person, traffic light"}
+    config = config_from_parameters(launch.nodes(given)[0].parameters[1])
+    assert (config.detector.model, config.embedder.model) == ("yolox-nano", "person-reid")
+    assert config.detector.classes == ("person", "traffic light")
+
+
 def test_several_cameras_with_depth_in_rviz(launch):
     given = {"cameras": "front,rear", "image": "[/f, /r]", "depth": "/d,", "camera_info": "/i,"}
     node, rviz = launch.nodes(given | {"target_frame": "odom", "queue_size": "9", "rviz": "true"})
@@ -71,6 +78,19 @@ def test_files_exist_and_a_users_transport_profile_is_kept(launch, monkeypatch):
 
 
 @pytest.mark.parametrize(
+    ("release", "name"),
+    [("humble", "RTPS"), ("jazzy", "RTPS"), ("kilted", "DDS"), ("rolling", "DDS")],
+)
+def test_the_transport_profile_has_the_name_that_the_release_reads(
+    release, name, launch, monkeypatch
+):
+    for variable in launch.PROFILE_VARIABLES:
+        monkeypatch.delenv(variable, raising=False)
+    monkeypatch.setenv("ROS_DISTRO", release)
+    assert list(launch.nodes({})[0].additional_env) == [f"FAST{name}_DEFAULT_PROFILES_FILE"]
+
+
+@pytest.mark.parametrize(
     "given", [{"compressed": "maybe"}, {"params_file": "absent.yaml"}, {"queue_size": "many"}]
 )
 def test_a_bad_argument_is_named(launch, given):
@@ -79,7 +99,7 @@ def test_a_bad_argument_is_named(launch, given):
 
 
 def test_every_argument_is_in_the_manual(launch):
-    manual = (ROOT / "docs" / "node.md").read_text()
+    manual = "".join((ROOT / "docs" / page).read_text() for page in ("node.md", "models.md"))
     assert not [name for name in launch.ARGUMENTS if f"| `{name}` |" not in manual]
 
 
