@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from hat_tracker_ros.errors import FrameError, InputError, last_line
+from hat_tracker_ros.node.shared_memory import explain_other_users
 from hat_tracker_ros.stream.timeline import OTHER_CLOCK_SECONDS
 
 QUIET_SECONDS = 3.0
@@ -25,7 +26,7 @@ OUTCOMES = (
 )
 _FASTER = {
     "decoding": "lower the camera's resolution",
-    "detector": "set detector.model to a smaller model or export, such as YOLOX-nano",
+    "detector": "set detector.model to a smaller model, such as yolox-nano",
     "embedder": "narrow detector.classes, or set embedder.model to none",
     "camera_motion": "set tracker.camera_motion to false",
     "tracker": "narrow detector.classes, or raise tracker.low_score",
@@ -147,7 +148,7 @@ class Health:
             advice = "restart the node, and try another inference.backend if it recurs"
             return Report("ERROR", f"one frame has taken {busy_seconds:.0f} s; {advice}", values)
         if is_waiting and is_quiet:
-            return Report("WARN", explain_silence(), values)
+            return Report("WARN", _joined([explain_silence(), explain_other_users()]), values)
         if is_waiting:
             return Report("OK", f"waiting for {topic}", values)
         if is_quiet:
@@ -155,7 +156,7 @@ class Health:
             return Report("STALE", stale, values)
         if is_failing:
             return Report("ERROR", f"{self._failing} are failing: {self._trouble}", values)
-        message = ". Also: ".join(filter(None, warnings))
+        message = _joined(warnings)
         return Report("WARN" if message else "OK", message or "tracking", values)
 
     def _values(self, now: float) -> dict[str, object]:
@@ -185,6 +186,10 @@ class Health:
             f"the pipeline manages only {1 / sum(medians.values()):.1f} Hz, and its {stage} takes "
             f"{1000 * medians[stage]:.0f} ms; {resize}{_FASTER[stage]}"
         )
+
+
+def _joined(warnings: Iterable[str | None]) -> str:
+    return ". Also: ".join(filter(None, warnings))
 
 
 def _patience(times: deque[float]) -> float:
