@@ -1,6 +1,8 @@
 """pip installs, in a venv with no ROS and no torch, used from outside the checkout."""
 
 import os
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -8,6 +10,7 @@ import sys
 import pytest
 
 from hat_tracker_ros.offline.motchallenge import read_rows
+from hat_tracker_ros.version import VERSION
 
 ROS_VARIABLES = ("PYTHONPATH", "LD_LIBRARY_PATH", "AMENT_PREFIX_PATH", "VIRTUAL_ENV")
 pytestmark = pytest.mark.slow
@@ -36,9 +39,10 @@ def repository(root, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def venv(tmp_path_factory):
+def venv(repository, tmp_path_factory):
     folder = tmp_path_factory.mktemp("venv")
     run(sys.executable, "-m", "venv", folder, cwd=folder)
+    run(folder / "bin" / "pip", "install", "--no-compile", f"{repository}[bags,eval]", cwd=folder)
     return folder / "bin"
 
 
@@ -58,6 +62,42 @@ def test_installed_package_tracks_a_video_offline(origin, repository, venv, clip
     rows = read_rows(tmp_path / "r.txt").by_frame()
     assert len(set(rows[1].ids) & set(rows[6].ids)) >= 3
 
+    assert run(venv / "hat-tracker", "--version", cwd=tmp_path).stdout == f"hat-tracker {VERSION}\n"
+
     uncached = run(*command, cwd=tmp_path, check=False, XDG_CACHE_HOME=str(tmp_path))
     assert uncached.returncode == 1
-    assert 'pip install ".[export]"' in uncached.stderr
+    assert re.search(rf"run {venv}/python\S* -m pip install .*'transformers\[", uncached.stderr)
+
+
+def test_the_advice_for_a_missing_extra_works(venv, clip, yolox, tmp_path):
+    command = [venv / "hat-tracker", "track", clip, "--out", "r.mp4"]
+    command += ["--set", f"detector.model={yolox}"]
+    advice = run(*command, cwd=tmp_path, check=False).stderr.partition(": run ")[2]
+    run(*shlex.split(advice), cwd=tmp_path)
+    run(*command, cwd=tmp_path)
+    assert (tmp_path / "r.mp4").stat().st_size
+
+
+def test_the_extras_bring_no_second_opencv_and_no_torch(venv, tmp_path):
+    installed = run(venv / "pip", "list", "--format=freeze", cwd=tmp_path).stdout
+    assert (installed.count("opencv"), installed.count("torch")) == (1, 0)
+
+
+@pytest.mark.usefixtures("default_pipeline")
+def test_the_installer_wants_torch_only_for_an_export(root, venv, yolox, tmp_path):
+    def need(*settings, **variables):
+        script = root / "scripts" / "support" / "need_for_torch.py"
+        return run(venv / "python", script, *settings, cwd=tmp_path, **variables).stdout.strip()
+
+    on_cpu = "--set=inference.backend=onnxruntime"
+    assert need(on_cpu) == "never"
+    assert need(on_cpu, XDG_CACHE_HOME=str(tmp_path)) == "once"
+    assert need(f"--set=detector.model={yolox}", XDG_CACHE_HOME=str(tmp_path)) == "never"
+    # A library of this name is what shows an NVIDIA driver.
+    run("cc", "-shared", "-x", "c", "/dev/null", "-o", "libcuda.so.1", cwd=tmp_path)
+    assert need(LD_LIBRARY_PATH=str(tmp_path)) == "always"
+    assert need(f"--set=detector.model={yolox}", LD_LIBRARY_PATH=str(tmp_path)) == "never"
+
+
+def test_ros_and_pip_have_one_version(root):
+    assert f"<version>{VERSION}</version>" in (root / "package.xml").read_text()

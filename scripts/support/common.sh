@@ -24,6 +24,9 @@ make_venv() {
     "$2/bin/python" -m pip install --quiet --upgrade pip tomli
 }
 
+# install_dependencies VENV [EXTRA...]
+install_dependencies() { "$1/bin/python" "$support/install_dependencies.py" "${@:2}"; }
+
 # logged LOG COMMAND...: quiet unless it fails
 logged() {
     "${@:2}" >"$1" 2>&1 || { tail -n 40 "$1" >&2; fail "$(basename "$2") failed; the whole log is $1"; }

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import tomli
 
-KEPT = ("numpy", "torch", "torchvision", "tensorrt")
+KEPT = ("numpy", "torch", "torchvision")
 # These ask for NumPy 1.21.6 and work on Ubuntu 22.04's 1.21.5; pip would pick ancient releases.
 STRICT_ABOUT_NUMPY = ("lap", "onnxruntime")
 
@@ -23,8 +23,12 @@ def from_system(module: str) -> bool:
 
 
 def pip_install(*arguments: str) -> None:
-    if subprocess.call([sys.executable, "-m", "pip", "install", *arguments]):
-        sys.exit("pip could not install the dependencies; its reason is above")
+    # Compiling only what is later imported saves a fifth of the space.
+    if subprocess.call([sys.executable, "-m", "pip", "install", "--no-compile", *arguments]):
+        sys.exit(
+            "pip could not install the dependencies; its reason is above. "
+            'If that is the system\'s torch, see "Without internet" in docs/robot.md'
+        )
 
 
 def main() -> None:
