@@ -103,7 +103,10 @@ def test_every_argument_is_in_the_manual(launch):
     assert not [name for name in launch.ARGUMENTS if f"| `{name}` |" not in manual]
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "config").glob("*.yaml")), ids=lambda p: p.name)
+OUR_SETTINGS = sorted(path for path in (ROOT / "config").glob("*.yaml") if path.stem != "nav2")
+
+
+@pytest.mark.parametrize("path", OUR_SETTINGS, ids=lambda path: path.name)
 def test_presets_hold_only_real_settings(path):
     assert (load_config(path) == load_config()) == (path.stem == "tracker")
 
