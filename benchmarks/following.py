@@ -1,4 +1,4 @@
-"""Following each person of the five videos: staying on them, finding them again, and the confidence.
+"""Following each person of the five videos: staying on them, and finding them again.
 
 Usage: python benchmarks/fit_target.py; python benchmarks/following.py [EMBEDDER]...
 All but the default's rows use weights that were fitted without the video.
@@ -26,7 +26,7 @@ from tables import print_heading, print_row
 
 EMBEDDERS = ("default", "default, left out", "person ReID")
 AWAY = 300  # seconds
-BINS = (0.75, 0.85, 0.95, 0.99, 1)
+BINS = (0.6, 0.85, 0.95, 0.99, 1)
 
 
 def by_id(job: dict) -> list[Trial]:
@@ -58,7 +58,7 @@ def calibration(trials: list[Trial]) -> list[str]:
     _, overlaps, _, confidence = np.transpose([row for trial in trials for row in trial.seen])
     bins, has_box = np.digitize(confidence, BINS), ~np.isnan(overlaps)
     return [
-        f"{100 * confidence[rows].mean():.1f}; {100 * np.mean(overlaps[rows] > ON):.1f} ({rows.sum()})"
+        f"{confidence[rows].mean():.1%}; {np.mean(overlaps[rows] > ON):.1%} ({rows.sum()})"
         for rows in (has_box & (bins == index) for index in range(1, len(BINS)))
     ]
 
@@ -79,7 +79,7 @@ def main() -> None:
             chosen = [(job, trial) for job in jobs() for trial in by_id(job)]
             print_row("going by the ID", *lock_cells([trial for _, trial in chosen]), "", "")
             print_row("each lock alone", *lock_cells([with_follow(*one) for one in chosen]), "", "")
-    print_heading("confidence; right, % (boxes)", *(f"to {edge}" for edge in BINS[1:]))
+    print_heading("confidence; right (boxes)", *(f"to {edge}" for edge in BINS[1:]))
     for embedder, cells in confidences.items():
         print_row(embedder, *cells)
 

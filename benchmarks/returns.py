@@ -1,11 +1,10 @@
 """Take five seconds out of the five videos at many places, and see who gets which ID afterwards.
 
-Usage: python benchmarks/returns.py
+Usage: python benchmarks/returns.py [EMBEDDER]...
 """
 
-import multiprocessing
+import sys
 from collections import Counter, defaultdict
-from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
@@ -102,9 +101,7 @@ def row(embedder: str) -> list[str]:
 
 
 if __name__ == "__main__":
-    list(map(jobs, EMBEDDERS))  # recorded once, not by each worker
     columns = ("strangers with a used ID", "own ID", "somebody else's")
     print_heading("embedder; %", *columns, *(f"alone: {one}" for one in columns[:2]))
-    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
-        for embedder, found in zip(EMBEDDERS, pool.map(row, EMBEDDERS), strict=True):
-            print_row(embedder, *found)
+    for embedder in sys.argv[1:] or EMBEDDERS:
+        print_row(embedder, *row(embedder))

@@ -18,7 +18,7 @@ from hat_tracker_ros.tracking.identity.rig import Lock
 from hat_tracker_ros.tracking.table import TrackTable
 
 # Confidences: to take a track for the target, to go on with it, to learn from it, to disown it.
-FOUND, HELD, LEARNS, DISOWNED = 0.85, 0.75, 0.9, 0.03
+FOUND, HELD, LEARNS, DISOWNED = 0.85, 0.6, 0.9, 0.03
 MAX_CONTINUITY, FOUND_CONTINUITY, MIN_CONTINUITY = 0.9999, 0.98, 0.002
 # A clear crop that leaves the confidence this high or low moves the continuity by these log odds.
 CONFIRMS, REFUTES, CORRECTION = 0.9, 0.1, 1.0
