@@ -3,6 +3,7 @@
 Usage: python benchmarks/floor.py
 """
 
+import time
 from types import SimpleNamespace
 
 import numpy as np
@@ -18,6 +19,7 @@ from hat_tracker_ros.tracking import Detections, StrangerPrior, Tracker
 from hat_tracker_ros.tracking.assignment import assign
 from hat_tracker_ros.tracking.boxes import iou
 from recorded import MIN_IOU, jobs
+from runs import ours
 from tables import print_heading, print_row
 
 CHI_SQUARED_95 = 5.99  # of two dimensions
@@ -71,7 +73,42 @@ def cells(video, results: list[Result]) -> list:
     return [*np.nanpercentile(errors, (50, 95)) * 100, *np.multiply(shares, 100)]
 
 
+def cost() -> None:
+    """What following adds to a frame of MOT17-09, on a made-up camera: medians of thread time."""
+    from rclpy.serialization import serialize_message
+
+    from hat_tracker_ros.messages.topics import ResultMessages
+    from hat_tracker_ros.node.outputs import _as_bytes, message_package
+
+    job, seconds = jobs()[3], []
+    pose = {"position": [0, 0, 1.3], "orientation_xyzw": [-0.5, 0.5, -0.5, 0.5]}
+    locator = locator_for(
+        pose | {"focal_length": 1400, "principal_point": (960, 540)}, (1920, 1080)
+    )
+    messages = ResultMessages(message_package, ["person"], None, _as_bytes)
+    plain, locked = ours(job), ours(job)
+    for result, (_, stamp, table, *rest) in zip(tracked(job), job["frames"], strict=True):
+        times = [time.thread_time()]
+        plain(table, stamp, *rest)
+        times.append(time.thread_time())
+        tracks, target = locked(table, stamp, *rest), locked.tracker.target()
+        times.append(time.thread_time())
+        locator.add_result(result._replace(target=target), 0)
+        (located,) = locator.release(0)
+        times.append(time.thread_time())
+        located = locator.calibration.with_bearing(located)
+        for topic in ("target", "target_pose", "obstacles"):
+            list(map(serialize_message, messages.build(topic, located)))
+        seconds.append(np.diff([*times, time.thread_time()]))
+        if target.box is None:
+            locked.tracker.follow(int(tracks[-1, 4]))
+    without, with_target, floor, building = 1000 * np.median(seconds, axis=0)
+    print_heading("ms: the tracker", "the target adds", "the floor", "three messages")
+    print_row(*(f"{one:.2f}" for one in (without, with_target - without, floor, building)))
+
+
 if __name__ == "__main__":
+    cost()
     print_heading(
         "%", "median error, of range", "95th percentile", "people with a position",
         "within the 95% ellipse",
