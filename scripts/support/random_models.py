@@ -73,7 +73,9 @@ def _settings(kind: str, small: bool) -> dict:
     if not small:
         return {}
     resnet = {"model_type": "rt_detr_resnet", **_TINY_CNN, **last_stages}
-    return {"backbone_config": resnet, "encoder_in_channels": [16, 24, 32], **_TINY_HYBRID}
+    anchors = {"anchor_image_size": [_SMALL_SIDE] * 2} if kind == "rt_detr" else {}
+    sizes = {"encoder_in_channels": [16, 24, 32], **_TINY_HYBRID}
+    return {"backbone_config": resnet, **sizes, **anchors}
 
 
 def _pictures(height: int, width: int) -> torch.Tensor:

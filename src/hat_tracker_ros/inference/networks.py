@@ -91,14 +91,14 @@ def _detector(folder: Path, for_export: bool) -> Network:
         raise InputError(f"its type is {kind}, not one of {', '.join(DETECTOR_TYPES)}")
     if not getattr(config, "use_focal_loss", True):
         raise InputError("it was trained with use_focal_loss off, which is not supported")
-    if getattr(config, "anchor_image_size", None):
-        config.anchor_image_size = None  # those anchors would be uploaded again on every run
     attention = {"attn_implementation": "eager"} if for_export else {}
     model, report = transformers.AutoModelForObjectDetection.from_pretrained(
         folder, use_safetensors=True, output_loading_info=True, dtype=torch.float32, **attention
     )
     if report["missing_keys"]:
         raise InputError(f"its weights lack {min(report['missing_keys'])}")
+    # Anchors that are made ahead stay on the host, and would be uploaded on every run.
+    model.config.anchor_image_size = None
     module, outputs, names = DetrOutputs(model), ["logits", "boxes"], repr(config.id2label)
     if kind == "detr":
         example, free_axes = torch.zeros(1, 3, 256, 320), {2: "height", 3: "width"}
