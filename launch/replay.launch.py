@@ -34,7 +34,7 @@ ARGUMENTS = {
 }
 DEFAULTS = {"rate": "1", "queue_size": "300"}
 INPUTS = ("image", "detections", "depth", "camera_info")
-RESULTS = "/hat_tracker/(.+/)?(tracks|events|track_states|tracks_3d|markers)$"
+RESULTS = "/hat_tracker/(.+/)?(tracks(_3d)?|events|track_states|markers|obstacles|target(_pose)?)$"
 READY = re.compile(rb"tracking .+ -> ")  # the node's log line, once its models are loaded
 MATCHING_SECONDS = 3  # for the node and the recorder to find the publishers
 # A camera that was recorded as best effort would be played so, and lose frames.
@@ -93,9 +93,7 @@ def player(given: dict[str, str], qos_file: Path, at_end: EmitEvent) -> ExecuteP
     """Plays only the inputs, since the bag may hold an earlier run's tracks and its own /clock."""
     topics = {name: [one for one in tracker.items(given[name]) if one] for name in INPUTS}
     # The depth's own calibration shows whether it is aligned.
-    beside = topics["depth"] + topics["image"] * (
-        bool(topics["depth"]) and not topics["camera_info"]
-    )
+    beside = topics["depth"] + topics["image"] * (not topics["camera_info"])
     last_part = r"[^/]*(/compressed(Depth)?)?$"
     topics["camera_info"] += [re.sub(last_part, "camera_info", one, count=1) for one in beside]
     # The parameter file may ask for the compressed form too.

@@ -18,7 +18,7 @@ ARGUMENTS = {
     "embedder": "The appearance model, such as person-reid, or none.",
     "classes": "The classes to track, with commas, such as person,dog.",
     "depth": "Depth that is aligned to the image, raw or ending in /compressedDepth.",
-    "camera_info": "The calibration for depth. Without this, it is found beside the image.",
+    "camera_info": "The calibration. Without this, it is found beside the image.",
     "target_frame": "The tf frame of the tracks in metres, such as odom.",
     "cameras": "Names of several cameras, with commas; the topics then have commas too.",
     "queue_size": "Above 1: detect every frame, and let this many wait; see node.queue_size.",

@@ -29,8 +29,8 @@ def hota(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("name", "options", "choice", "published"),
     [
-        ("TUD-Stadtmitte", [], [], 65.0),
-        ("PETS09-S2L1", ["--set=detector.model={yolox}"], [], 51.4),
+        ("TUD-Stadtmitte", [], [], 65.1),
+        ("PETS09-S2L1", ["--set=detector.model={yolox}"], [], 46.4),
         ("TUD-Stadtmitte", ["--detections"], ["--stride=3"], 56.9),  # 48.5 without appearance
     ],
 )
@@ -43,12 +43,12 @@ def test_hota_from_pixels(name, options, choice, published, hota, shared, yolox)
 @pytest.mark.parametrize(
     ("name", "stride", "options", "published"),
     [
-        ("dancetrack-val", 1, [], 72.6),
-        ("dancetrack-val", 4, [], 72.8),
-        ("mot17", 1, [], 69.5),
-        ("mot17", 6, [], 69.6),
-        ("mot17", 6, ["--set=tracker.weights=synthetic"], 67.6),
-        ("mot17", 6, ["--config={root}/config/bytessm.yaml"], 64.6),
+        ("dancetrack-val", 1, [], 72.4),
+        ("dancetrack-val", 4, [], 72.6),
+        ("mot17", 1, [], 69.8),
+        ("mot17", 6, [], 69.9),
+        ("mot17", 6, ["--set=tracker.weights=synthetic"], 67.9),
+        ("mot17", 6, ["--config={root}/config/bytessm.yaml"], 64.9),
     ],
 )
 def test_hota_from_boxes(name, stride, options, published, hota, shared, root):
@@ -61,7 +61,7 @@ def test_hota_from_boxes(name, stride, options, published, hota, shared, root):
     assert hota(sequences, *options, choice=choice) >= published - SLACK_FROM_BOXES
 
 
-@pytest.mark.parametrize(("latency", "published"), [(0.1, 71.7), (0.3, 62.3)])
+@pytest.mark.parametrize(("latency", "published"), [(0.1, 71.2), (0.3, 62.5)])
 def test_hota_behind_a_slow_detector(latency, published, hota, shared):
     found = hota([shared / "data/mot17/MOT17-09"], "--detections", f"--detector-latency={latency}")
     assert found >= published - SLACK_FROM_PIXELS

@@ -99,7 +99,7 @@ def test_a_bad_argument_is_named(launch, given):
 
 
 def test_every_argument_is_in_the_manual(launch):
-    manual = "".join((ROOT / "docs" / page).read_text() for page in ("node.md", "models.md"))
+    manual = (ROOT / "docs" / "node.md").read_text()
     assert not [name for name in launch.ARGUMENTS if f"| `{name}` |" not in manual]
 
 

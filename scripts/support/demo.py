@@ -42,7 +42,7 @@ def play(rig: Rig, video: Video, length: int) -> dict[int, object]:
 def render(video: Video, answers: dict, path: Path) -> None:
     frames = itertools.islice(video.frames(answers), len(answers))
     overlay = Overlay()
-    with video_writer(path, video.frame_rate) as add_image:
+    with atomic_path(path) as partial, video_writer(partial, video.frame_rate) as add_image:
         for number, stamp, image in tqdm(frames, "drawing", len(answers), unit="frame"):
             found = answers[number].detections
             boxes = boxes_of(answers[number])

@@ -132,3 +132,18 @@ def test_a_bags_tf_and_the_depths_own_calibration_decide_on_alignment(tmp_path, 
     assert track(tmp_path / "wide", [*approach(), late]) == 0
     assert not read(tmp_path / "wide/r.mcap", "/hat_tracker/tracks_3d")
     assert "has other intrinsics than /camera/camera_info" in capsys.readouterr().err
+
+
+def test_without_depth_a_bag_gets_metres_from_the_floor_and_the_target(tmp_path, capsys):
+    messages = [one for one in approach() if one[0] not in (DEPTH, "/tf", "/tf_static")]
+    messages.append(("/tf_static", START, transform(0, "odom", "eye", (0, 0, 1.0))))
+    bag, out = write_file(tmp_path / "in.mcap", messages), tmp_path / "r.mcap"
+    given = "track", bag, *NO_MODELS, "--out", out, "--set=depth.target_frame=odom"
+    assert run(*given, "--camera-info-topic=/camera/camera_info", "--follow=nearest") == 0
+    target, pose = (read(out, f"/hat_tracker/{name}")[-1] for name in ("target", "target_pose"))
+    assert (target.id, target.state, pose.header.frame_id) == (1, 1, "odom")
+    assert (pose.pose.position.x, pose.pose.position.y) == pytest.approx((3.1, -0.5), abs=0.1)
+    assert target.bearing == pytest.approx(-np.arctan(0.5 / 3.1), abs=0.01)
+    assert read(out, "/hat_tracker/obstacles")[-1].width > 30 and not capsys.readouterr().err
+    assert run(*given, "--follow=5") == 0 and "no track 5" in capsys.readouterr().err
+    assert run(*given, "--follow=him") == 1 and "ID or nearest" in capsys.readouterr().err

@@ -12,6 +12,7 @@ pytestmark = pytest.mark.slow
 @pytest.mark.usefixtures("default_pipeline")
 def test_the_demo_leaves_a_video_and_a_summary(root, footage, tmp_path):
     script = root / "scripts" / "support" / "demo.py"
+    tmp_path /= "not-there-yet"
     subprocess.run([sys.executable, script, footage, "--seconds=2", "--out", tmp_path], check=True)
     summary = (tmp_path / "summary.txt").read_text()
     assert "20 frames of vtest.avi" in summary and "person" in summary

@@ -55,6 +55,7 @@ def _track(parser: ArgumentParser) -> None:
         help="give each frame the tracks that a robot would have if its detector took this long "
         "(default: 0, which detects every frame)",
     )
+    add("--follow", metavar="ID|nearest", help="lock on this track, or on the nearest person")
     add("--cache", type=Path, metavar="FOLDER", help="save and reuse detections and embeddings")
     add("--jobs", type=int, default=1, metavar="N", help="track N recordings at a time")
     add = parser.add_argument_group("bags").add_argument
@@ -62,7 +63,10 @@ def _track(parser: ArgumentParser) -> None:
     add("--detections-topic", metavar="NAME", help="a Detection2DArray topic; implies --detections")
     add("--depth-topic", metavar="NAME", help="depth aligned to the image; adds the 3D topics")
     add(
-        "--camera-info-topic", metavar="NAME", help="for depth, if it is not beside the image topic"
+        "--camera-info-topic",
+        metavar="NAME",
+        help="the calibration, if it is not beside the image topic; "
+        "without depth, it adds 3D from the floor",
     )
     add("--overlay", action="store_true", help="add the annotated images to the output bag")
 

@@ -46,7 +46,7 @@ def _print_times(pipeline: Pipeline) -> None:
     for index in range(1 + TIMED_FRAMES):
         pipeline.process(image, index / 30)
         seconds.append(list(pipeline.stage_seconds.values()))
-    typical = np.median(seconds[1:], axis=0)
+    typical = np.mean(seconds[1:], axis=0)  # not the median, as most frames embed nothing
     print(f"\nTime for a drawn {WIDTH} x {HEIGHT} frame with {len(boxes)} people")
     for stage, taken in zip(pipeline.stage_seconds, typical, strict=True):
         _print_line(stage, f"{1000 * taken:.1f} ms")

@@ -61,13 +61,12 @@ def _plan(arguments: Namespace) -> Plan:
     for option, is_given in (
         ("--overlay", arguments.overlay),
         ("--depth-topic", arguments.depth_topic),
+        ("--camera-info-topic", arguments.camera_info_topic),
     ):
         if is_given and not writes_bag:
             raise InputError(f"{option} needs an --out that ends in .mcap or .db3")
     if arguments.overlay and arguments.no_images:
         raise InputError("--overlay needs images; leave out --no-images")
-    if arguments.camera_info_topic and not arguments.depth_topic:
-        raise InputError("--camera-info-topic needs --depth-topic")
     selection = Selection(
         arguments.stride,
         arguments.second_half,
@@ -84,7 +83,18 @@ def _plan(arguments: Namespace) -> Plan:
         print(
             "every frame is detected: detector.max_rate needs --detector-latency", file=sys.stderr
         )
-    return Plan(config, selection, arguments.cache, arguments.overlay, latency)
+    return Plan(config, selection, arguments.cache, arguments.overlay, latency, _target(arguments))
+
+
+def _target(arguments: Namespace) -> int | str | None:
+    wanted: str | None = arguments.follow
+    if wanted is None:
+        return None
+    if not any(out.suffix.lower() in (".mp4", *BAG_SUFFIXES) for out in arguments.out):
+        raise InputError("--follow needs an --out that ends in .mp4, .mcap or .db3")
+    if wanted != "nearest" and not (wanted.isdecimal() and int(wanted)):
+        raise InputError(f"--follow must be a track's ID or nearest, got {wanted!r}")
+    return wanted if wanted == "nearest" else int(wanted)
 
 
 def _tell(summary: Summary) -> None:

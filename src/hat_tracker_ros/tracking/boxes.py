@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from hat_tracker_ros.errors import InputError
 
 Array = NDArray[Any]
-Boxes = NDArray[np.floating[Any]]
+Boxes = NDArray["np.floating[Any]"]  # in quotes for NumPy 1.21
 Mask = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 MAX_COORDINATE = 1e7
