@@ -69,13 +69,19 @@ def test_the_bag_plays_once_and_only_when_the_node_is_ready(launch, tmp_path):
 @pytest.mark.parametrize(
     ("given", "played"),
     [
-        ({"image": "/a/rgb", "compressed": "true"}, ["/a/rgb", "/a/rgb/compressed"]),
+        (
+            {"image": "/a/rgb", "compressed": "true"},
+            ["/a/rgb", "/a/rgb/compressed", "/a/camera_info"],
+        ),
         ({"detections": "boxes"}, ["/boxes"]),
         (
             {"image": "/a/rgb/compressed", "depth": "/d"},
             ["/a/rgb/compressed", "/d", *map(camera_info_beside, ["/d", "/a/rgb/compressed"])],
         ),
-        ({"cameras": "a,b", "image": "/a/rgb,/b/rgb"}, ["/a/rgb", "/b/rgb"]),
+        (
+            {"cameras": "a,b", "image": "/a/rgb,/b/rgb"},
+            ["/a/rgb", "/b/rgb", "/a/camera_info", "/b/camera_info"],
+        ),
     ],
 )
 def test_only_the_inputs_are_played(launch, given, played):
