@@ -243,7 +243,7 @@ def test_results_agree_with_themselves_and_every_track_ends_once(seed):
         pending = [one for one in [*pending, frame] if 0 <= stamp - one.stamp < 5]
         while pending and random.random() < 0.5:
             engine.add_detections(pending.pop(0))
-        _, tracks, states, _, events = engine.result(frame)
+        _, tracks, states, _, events, *_ = engine.result(frame)
         born, gone = (
             {one.id for one in events if one.kind == kind}
             for kind in (EventKind.BORN, EventKind.ENDED)

@@ -153,11 +153,12 @@ def test_the_appearance_only_tracker_ignores_places_and_needs_embeddings():
         stage.tracker.update(Detections([[0, 0, 9, 9]], [1]), 9)
 
 
+@pytest.mark.slow
 def test_thousands_of_short_tracks_leave_nothing_behind():
     stage, blocks = Stage(width=64, people=3000), []
     for first in range(0, 3000, 3):
         stage.show({first + index: 200 * index + first % 7 * 1000 for index in range(3)}, 0.4)
-        stage.ids_given.clear(), stage.events.clear(), stage.embedded.clear()
+        stage.ids_given.clear(), stage.events.clear(), stage.embedded.clear(), stage.targets.clear()
         if first in (900, 2997):
             gc.collect()
             blocks.append(sys.getallocatedblocks())
