@@ -40,8 +40,8 @@ CAMERA_TOPIC = "/camera/image_raw"
 DETECTIONS_TOPIC = "/detector/detections"
 DEPTH_TOPIC, INFO_TOPIC = "/camera/depth", "/camera/camera_info"
 TOPICS = {"image": CAMERA_TOPIC, "detections": DETECTIONS_TOPIC, "depth": DEPTH_TOPIC}
-# In turn, so that two nodes that one process runs at once never share a domain. Of pytest's two workers,
-# one has the odd domains and the other the even ones.
+# In turn, so that two nodes that one process runs at once never share a domain.
+# Of pytest's two workers, one has the odd domains and the other the even ones.
 _WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
 _DOMAINS = itertools.cycle(secrets.SystemRandom().sample(range(1 + _WORKER % 2, 101, 2), 50))
 
