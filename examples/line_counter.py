@@ -8,6 +8,7 @@ from contextlib import suppress
 
 import rclpy
 from hat_tracker_ros.msg import Track, TrackArray
+from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 from std_msgs.msg import UInt32
 
@@ -37,5 +38,5 @@ class LineCounter(Node):
 
 if __name__ == "__main__":
     rclpy.init()
-    with suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt, ExternalShutdownException):
         rclpy.spin(LineCounter())

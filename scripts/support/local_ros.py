@@ -41,9 +41,9 @@ DETECTIONS_TOPIC = "/detector/detections"
 DEPTH_TOPIC, INFO_TOPIC = "/camera/depth", "/camera/camera_info"
 TOPICS = {"image": CAMERA_TOPIC, "detections": DETECTIONS_TOPIC, "depth": DEPTH_TOPIC}
 # In turn, so that two nodes that one process runs at once never share a domain.
-# Of pytest's two workers, one has the odd domains and the other the even ones.
+# Each of pytest's four workers has every fourth domain.
 _WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
-_DOMAINS = itertools.cycle(secrets.SystemRandom().sample(range(1 + _WORKER % 2, 101, 2), 50))
+_DOMAINS = itertools.cycle(secrets.SystemRandom().sample(range(1 + _WORKER % 4, 101, 4), 25))
 
 
 def confine_to_loopback() -> None:

@@ -1,6 +1,5 @@
 """The target and what Nav2 takes, from a node with one ordinary camera; and the examples."""
 
-import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -54,7 +53,7 @@ def example(root, name, *arguments):
         try:
             yield process
         finally:
-            process.send_signal(signal.SIGINT)
+            process.terminate()
 
 
 def test_choosing_a_target_and_what_is_published_of_it(tf2_ros, root):
