@@ -142,7 +142,8 @@ def test_without_depth_a_bag_gets_metres_from_the_floor_and_the_target(tmp_path,
     assert run(*given, "--camera-info-topic=/camera/camera_info", "--follow=nearest") == 0
     target, pose = (read(out, f"/hat_tracker/{name}")[-1] for name in ("target", "target_pose"))
     assert (target.id, target.state, pose.header.frame_id) == (1, 1, "odom")
-    assert (pose.pose.position.x, pose.pose.position.y) == pytest.approx((3.1, -0.5), abs=0.1)
+    spread, place = target.position_covariance[0] ** 0.5, pose.pose.position
+    assert spread < 0.2 and (place.x, place.y) == pytest.approx((3.1, -0.5), abs=spread)
     assert target.bearing == pytest.approx(-np.arctan(0.5 / 3.1), abs=0.01)
     assert read(out, "/hat_tracker/obstacles")[-1].width > 30 and not capsys.readouterr().err
     assert run(*given, "--follow=5") == 0 and "no track 5" in capsys.readouterr().err

@@ -1,5 +1,6 @@
 """The TensorRT engine's logic, on a stand-in that runs the ONNX on the CPU."""
 
+import importlib
 import inspect
 import logging
 import os
@@ -39,7 +40,9 @@ def open_embedder(hub_embedder, pretend_gpu, tmp_path):
 def test_an_engine_is_built_once_with_progress_and_embeds_as_the_cpu_does(
     open_embedder, pretend_gpu, monkeypatch, caplog
 ):
-    monkeypatch.setattr("hat_tracker_ros.inference.tensorrt_plan._PROGRESS_SECONDS", 0)
+    # By its dotted name, the package could give the copy of an earlier test.
+    plan = importlib.import_module("hat_tracker_ros.inference.tensorrt_plan")
+    monkeypatch.setattr(plan, "_PROGRESS_SECONDS", 0)
     with caplog.at_level(logging.INFO):
         open_embedder()
         embedder = open_embedder()
